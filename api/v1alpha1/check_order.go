@@ -14,6 +14,7 @@ const SampleNotRun SampleResult = "NotRun"
 
 // CheckOrder is carried out once for each ID. It can only choose among the policy's own checks.
 type CheckOrder struct {
+	Signature `json:",inline"`
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	ID string `json:"id"`

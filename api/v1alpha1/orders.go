@@ -8,9 +8,11 @@ type ShiftSpec struct {
 	// Abort returns traffic to the stable revision.
 	Abort *AbortOrder `json:"abort,omitempty"`
 	// Retry starts an aborted revision again from its first step.
-	Retry *Attempt `json:"retry,omitempty"`
+	Retry *AttemptOrder `json:"retry,omitempty"`
 	// Pause holds the rollout where it is. Remove it to resume.
-	Pause *Attempt `json:"pause,omitempty"`
+	Pause *AttemptOrder `json:"pause,omitempty"`
+	// Resume says who removed the pause. It does nothing itself.
+	Resume *AttemptOrder `json:"resume,omitempty"`
 	// Undo puts an earlier revision's template back on the Deployment.
 	Undo *UndoOrder `json:"undo,omitempty"`
 	// Restart replaces every running pod, by eviction.
@@ -31,11 +33,21 @@ type Attempt struct {
 	Attempt int64 `json:"attempt"`
 }
 
+// AttemptOrder is an order that only has to name its attempt.
+type AttemptOrder struct {
+	Attempt   `json:",inline"`
+	Signature `json:",inline"`
+}
+
+// Names reports whether there is an order, and it is for that attempt.
+func (o *AttemptOrder) Names(attempt Attempt) bool { return o != nil && o.Attempt == attempt }
+
 // PromoteOrder opens the gate at Step, or with Full skips every remaining step.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.step) || (has(self.full) && self.full)",message="name the step to open, or set full: true"
 type PromoteOrder struct {
-	Attempt `json:",inline"`
+	Attempt   `json:",inline"`
+	Signature `json:",inline"`
 	// Step is the index, from 0, of a pause or analysis step.
 	// +kubebuilder:validation:Minimum=0
 	Step *int32 `json:"step,omitempty"`
@@ -44,21 +56,26 @@ type PromoteOrder struct {
 
 // AbortOrder ends an attempt.
 type AbortOrder struct {
-	Attempt `json:",inline"`
+	Attempt   `json:",inline"`
+	Signature `json:",inline"`
 	// Force takes all traffic from the revision now, even if that overloads stable.
 	Force bool `json:"force,omitempty"`
 }
 
 // UndoOrder replaces the template of the attempt that it names.
 type UndoOrder struct {
-	Attempt `json:",inline"`
+	Attempt   `json:",inline"`
+	Signature `json:",inline"`
 	// To is the pod-template-hash of the revision to go back to.
 	// +kubebuilder:validation:MaxLength=63
 	To string `json:"to"`
+	// Full goes there with no steps.
+	Full bool `json:"full,omitempty"`
 }
 
 // RestartOrder is carried out once for each ID.
 type RestartOrder struct {
+	Signature `json:",inline"`
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	ID string `json:"id"`
@@ -66,6 +83,7 @@ type RestartOrder struct {
 
 // ReleaseOrder takes effect once no rollout is running.
 type ReleaseOrder struct {
+	Signature `json:",inline"`
 	// Keep is the pod-template-hash to end on: stable's, which puts its
 	// template back, or the current template's, which promotes it fully.
 	// Empty waits for the rollout to end by itself.

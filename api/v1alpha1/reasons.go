@@ -24,6 +24,10 @@ const (
 	WaitReplicas    WaitReason = "ScaledToZero"
 	WaitPolicy      WaitReason = "InvalidPolicy"
 	WaitNewTemplate WaitReason = "NewTemplate"
+	// WaitFrozen has a deadline if the freeze ends by itself.
+	WaitFrozen WaitReason = "Frozen"
+	// WaitFreezeUnknown: the controller cannot read whether there is a freeze.
+	WaitFreezeUnknown WaitReason = "FreezeUnknown"
 )
 
 // Waits for a timer.
@@ -81,6 +85,8 @@ const (
 	EventTakenOn            EventReason = "TakenOn"
 	EventStarted            EventReason = "Started"
 	EventWaiting            EventReason = "WaitingForPerson"
+	EventFrozen             EventReason = "Frozen"
+	EventUnfrozen           EventReason = "Unfrozen"
 	EventCapped             EventReason = "CappedForLong"
 	EventPromoted           EventReason = "Promoted"
 	EventAborted            EventReason = "Aborted"

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds Shift, the record of one Deployment's rollouts.
+// Package v1alpha1 holds Shift, the record of one Deployment's rollouts, and the freezes that hold them.
 //
 // +kubebuilder:object:generate=true
 // +groupName=plimsoll.dev
@@ -15,9 +15,10 @@ import (
 // GroupVersion is the API group and version of Shift.
 var GroupVersion = schema.GroupVersion{Group: "plimsoll.dev", Version: "v1alpha1"}
 
-// AddToScheme registers Shift and ShiftList.
+// AddToScheme registers every kind and its list.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Shift{}, &ShiftList{})
+	scheme.AddKnownTypes(GroupVersion, &Freeze{}, &FreezeList{}, &ClusterFreeze{}, &ClusterFreezeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

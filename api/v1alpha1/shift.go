@@ -12,6 +12,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Set",type=string,JSONPath=`.status.summary.setWeight`
 // +kubebuilder:printcolumn:name="Actual",type=string,JSONPath=`.status.summary.actualWeight`
 // +kubebuilder:printcolumn:name="Waiting",type=string,JSONPath=`.status.wait.reason`
+// +kubebuilder:printcolumn:name="Freeze",type=string,JSONPath=`.status.summary.freeze`
 // +kubebuilder:printcolumn:name="Stable",type=string,JSONPath=`.status.stable`,priority=1
 // +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.status.rollout.revision`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`

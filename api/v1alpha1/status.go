@@ -53,6 +53,8 @@ type ShiftStatus struct {
 	Restart   *Restart   `json:"restart,omitempty"`
 	// Check answers the order of that name, for as long as it stands.
 	Check *CheckReport `json:"check,omitempty"`
+	// Freezes lists those in force that cover the Deployment, the cluster's first.
+	Freezes []FreezeStatus `json:"freezes,omitempty"`
 	// Release is set from when the Deployment starts to go back to Kubernetes.
 	Release *Release `json:"release,omitempty"`
 	// RestoringSince is since when a restored Deployment has waited for its stable ReplicaSet.
@@ -85,7 +87,7 @@ const (
 	PhaseHealthy Phase = "Healthy"
 	// PhaseProgressing: pods or traffic are moving.
 	PhaseProgressing Phase = "Progressing"
-	// PhasePaused: at a pause step, or paused by order.
+	// PhasePaused: at a pause step, paused by order, or frozen.
 	PhasePaused Phase = "Paused"
 	// PhaseAborted: the template's revision was aborted.
 	PhaseAborted Phase = "Aborted"
@@ -103,6 +105,8 @@ type Summary struct {
 	Step         string `json:"step,omitempty"`
 	SetWeight    string `json:"setWeight,omitempty"`
 	ActualWeight string `json:"actualWeight,omitempty"`
+	// Freeze is the scope of the freeze that covers the Deployment, or "let-through".
+	Freeze string `json:"freeze,omitempty"`
 }
 
 // Rollout is the progress of one attempt. A new attempt starts it afresh, so
@@ -129,6 +133,10 @@ type Rollout struct {
 	StepStartedAt *metav1.MicroTime `json:"stepStartedAt,omitempty"`
 	// Full means that the remaining gates are skipped.
 	Full bool `json:"full,omitempty"`
+	// Undo means that an undo order began it, to go back to an earlier revision. No freeze holds it.
+	Undo bool `json:"undo,omitempty"`
+	// FrozenSince is since when a freeze has held it.
+	FrozenSince *metav1.MicroTime `json:"frozenSince,omitempty"`
 	// SetWeight is what the steps ask for the canary.
 	SetWeight weights.Fraction `json:"setWeight,omitzero"`
 	// Cap says why the canary has less than SetWeight.
@@ -167,7 +175,7 @@ type Cap struct {
 
 // Unwanted reports whether a cap has lasted long although nobody asked for it.
 func (c *Cap) Unwanted() bool {
-	return c != nil && c.Long && c.Reason != CapCanaryScale && c.Reason != CapPaused
+	return c != nil && c.Long && c.Reason != CapCanaryScale && c.Reason != CapPaused && c.Reason != CapFrozen
 }
 
 // CapReason names what holds a weight down.
@@ -180,6 +188,7 @@ const (
 	CapCanaryScale CapReason = "CanaryScale"
 	CapRoute       CapReason = "Route"
 	CapPaused      CapReason = "Paused"
+	CapFrozen      CapReason = "Frozen"
 )
 
 // Restart is the progress of a restart order.

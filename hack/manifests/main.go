@@ -1,4 +1,4 @@
-// Command manifests copies the CRD and the monitoring files into the chart, and renders the
+// Command manifests copies the CRDs and the monitoring files into the chart, and renders the
 // kustomize base from it. Run it after go generate ./cmd/plimsoll, which writes the chart's meshes.
 package main
 
@@ -23,7 +23,7 @@ const (
 
 // copied lists what the chart needs from outside its directory, where Helm cannot read.
 var copied = []string{
-	"crds/plimsoll.dev_shifts.yaml",
+	"crds/*.yaml",
 	"monitoring/alerts.yaml",
 	"monitoring/dashboard.json",
 	"monitoring/servicemonitor.yaml",
@@ -57,12 +57,18 @@ func write(files []file, err error) {
 
 func chartFiles() ([]file, error) {
 	var files []file
-	for _, source := range copied {
-		data, err := os.ReadFile(filepath.Join(manifestsDir, source))
-		if err != nil {
-			return nil, err
+	for _, pattern := range copied {
+		sources, _ := filepath.Glob(filepath.Join(manifestsDir, pattern))
+		if len(sources) == 0 {
+			return nil, fmt.Errorf("no file matches manifests/%s", pattern)
 		}
-		files = append(files, file{"chart/generated/" + filepath.Base(source), data})
+		for _, source := range sources {
+			data, err := os.ReadFile(source)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file{"chart/generated/" + filepath.Base(source), data})
+		}
 	}
 	return files, nil
 }

@@ -98,7 +98,9 @@ func v4Started(s *fixture) {
 	s.rollout().Attempt, s.rollout().Outcome = v1alpha1.Attempt{Revision: "v4", Attempt: 4}, ""
 }
 
-func pauseOrdered(s *fixture) { s.shift.Spec.Pause = new(s.rollout().Attempt) }
+func pauseOrdered(s *fixture) {
+	s.shift.Spec.Pause = &v1alpha1.AttemptOrder{Attempt: s.rollout().Attempt}
+}
 
 // opened has a person open the gate at an index, some time before noon.
 func opened(index int32, ago time.Duration) func(*fixture) {

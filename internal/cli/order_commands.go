@@ -80,7 +80,7 @@ func retryAborted(_, s rolloutState) (string, error) {
 	if r.Outcome != v1alpha1.OutcomeAborted && !abortOrdered {
 		return "", fmt.Errorf("%s of %s is not aborted, so there is nothing to retry", s.label(r.Revision), s.name())
 	}
-	s.shift.Spec.Retry = new(r.Attempt)
+	s.shift.Spec.Retry = &v1alpha1.AttemptOrder{Attempt: r.Attempt}
 	if s.gatesSkipped() != "" {
 		return "accepting " + s.label(r.Revision) + " as stable, with no step run", nil
 	}
@@ -101,7 +101,7 @@ func pause(_, s rolloutState) (string, error) {
 	if !s.running() {
 		return "", errNotRunning(s)
 	}
-	s.shift.Spec.Pause = new(s.rollout().Attempt)
+	s.shift.Spec.Pause = &v1alpha1.AttemptOrder{Attempt: s.rollout().Attempt}
 	return "paused " + s.label(s.rollout().Revision), nil
 }
 

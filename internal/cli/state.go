@@ -95,7 +95,7 @@ func (s rolloutState) refusal() string {
 }
 
 func (s rolloutState) pausedByOrder() bool {
-	return s.shift.Spec.Pause != nil && *s.shift.Spec.Pause == s.rollout().Attempt
+	return s.shift.Spec.Pause.Names(s.rollout().Attempt)
 }
 
 // step returns the current step, or the zero Step when no rollout is running.

@@ -129,7 +129,7 @@ func (w *waiter) evaluate(v view, now time.Time) (done bool, message string, err
 	status, r := v.status(), v.rollout()
 	current := v.label(r.Revision)
 	switch retry := v.shift.Spec.Retry; {
-	case r.Outcome == v1alpha1.OutcomeAborted && retry != nil && *retry == r.Attempt:
+	case r.Outcome == v1alpha1.OutcomeAborted && retry.Names(r.Attempt):
 		return false, "waiting for the retry to start", nil
 	case r.Outcome == v1alpha1.OutcomeAborted:
 		return false, "", withExit(exitAborted, fmt.Errorf("%s of %s was aborted: %s", current, v.name(), r.Message))

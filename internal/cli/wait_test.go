@@ -19,7 +19,7 @@ func TestWaitFollowsOneRollout(t *testing.T) {
 		promoted(s)
 	}
 	undoing := func(s *fixture) { s.shift.Spec.Undo = &v1alpha1.UndoOrder{Attempt: s.rollout().Attempt, To: "v2"} }
-	retrying := func(s *fixture) { s.shift.Spec.Retry = new(s.rollout().Attempt) }
+	retrying := func(s *fixture) { s.shift.Spec.Retry = &v1alpha1.AttemptOrder{Attempt: s.rollout().Attempt} }
 	degraded := func(s *fixture) { s.status().Phase = v1alpha1.PhaseDegraded }
 	halted := func(s *fixture) {
 		s.status().Conditions = []metav1.Condition{{Type: v1alpha1.ConditionStalled, Reason: string(v1alpha1.WaitRefused), Message: "no"}}

@@ -36,7 +36,7 @@ func (o orders) abortedLast(hash string) bool {
 // retries reports whether an order starts an aborted attempt again.
 func (o orders) retries(attempt *v1alpha1.Rollout) bool {
 	return attempt.Outcome == v1alpha1.OutcomeAborted && attempt.Attempt == o.last &&
-		(o.Retry != nil && *o.Retry == attempt.Attempt || o.unread && o.keeps(attempt.Revision))
+		(o.Retry.Names(attempt.Attempt) || o.unread && o.keeps(attempt.Revision))
 }
 
 // approves reports whether a person has opened the current step's gate.
@@ -49,7 +49,7 @@ func (o orders) skipsGates(attempt v1alpha1.Attempt) bool {
 }
 
 func (o orders) pauses(attempt v1alpha1.Attempt) bool {
-	return o.Pause != nil && *o.Pause == attempt && !o.keeps(attempt.Revision)
+	return o.Pause.Names(attempt) && !o.keeps(attempt.Revision)
 }
 
 // keeps reports whether a release order asks to end on a revision.

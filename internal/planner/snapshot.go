@@ -24,6 +24,9 @@ type Snapshot struct {
 	ShiftGeneration int64
 	Orders          *v1alpha1.ShiftSpec
 	Status          *v1alpha1.ShiftStatus
+	// NamesVerified means that the orders are new, and that the API server refuses a false name on them.
+	NamesVerified bool
+	Freezes       Freezes
 
 	// Idle is what IsIdle returned. The ReplicaSets and the meshes were then not read.
 	Idle bool

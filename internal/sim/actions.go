@@ -41,10 +41,10 @@ func (w *world) giveOrder(a story.Action) bool {
 		spec.Abort = &v1alpha1.AbortOrder{Attempt: attempt, Force: a.Word != ""}
 	case story.Retry:
 		if rollout.Outcome == v1alpha1.OutcomeAborted {
-			spec.Retry = &attempt
+			spec.Retry = &v1alpha1.AttemptOrder{Attempt: attempt}
 		}
 	case story.Pause:
-		spec.Pause = &attempt
+		spec.Pause = &v1alpha1.AttemptOrder{Attempt: attempt}
 	case story.Resume:
 		spec.Pause = nil
 	case story.Undo:

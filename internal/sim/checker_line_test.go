@@ -84,7 +84,7 @@ func (c *checker) thresholdExcuses(status *v1alpha1.ShiftStatus) bool {
 
 func (c *checker) pausedByOrder(status *v1alpha1.ShiftStatus) bool {
 	pause := c.w.controller.snapshot.Orders.Pause
-	return pause != nil && *pause == status.Rollout.Attempt
+	return pause != nil && pause.Attempt == status.Rollout.Attempt
 }
 
 // checkOverflow is for a revision that has risen past its bound.

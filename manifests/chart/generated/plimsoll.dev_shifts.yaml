@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.wait.reason
       name: Waiting
       type: string
+    - jsonPath: .status.summary.freeze
+      name: Freeze
+      type: string
     - jsonPath: .status.stable
       name: Stable
       priority: 1
@@ -73,18 +76,36 @@ spec:
               abort:
                 description: Abort returns traffic to the stable revision.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   force:
                     description: Force takes all traffic from the revision now, even
                       if that overloads stable.
                     type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -94,6 +115,15 @@ spec:
                 description: Check runs the policy's checks once, against the stable
                   revision.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     maxLength: 63
                     minLength: 1
@@ -109,20 +139,47 @@ spec:
                       type: string
                     maxItems: 50
                     type: array
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - id
                 type: object
               pause:
                 description: Pause holds the rollout where it is. Remove it to resume.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -131,13 +188,25 @@ spec:
               promote:
                 description: Promote opens one gate, or all of them.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   full:
                     type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
@@ -148,6 +217,12 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - attempt
                 - revision
@@ -160,6 +235,15 @@ spec:
                   Release hands the Deployment back to Kubernetes. It stays released for
                   as long as this order stands.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     description: ID lets the same order be given again, to see whether
                       a controller answers.
@@ -172,6 +256,15 @@ spec:
                       Empty waits for the rollout to end by itself.
                     maxLength: 63
                     type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                   uninstall:
                     description: |-
                       Uninstall marks the order of `plimsoll uninstall`. The Deployment stays
@@ -181,25 +274,95 @@ spec:
               restart:
                 description: Restart replaces every running pod, by eviction.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     maxLength: 63
                     minLength: 1
                     type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - id
                 type: object
-              retry:
-                description: Retry starts an aborted revision again from its first
-                  step.
+              resume:
+                description: Resume says who removed the pause. It does nothing itself.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
+                required:
+                - attempt
+                - revision
+                type: object
+              retry:
+                description: Retry starts an aborted revision again from its first
+                  step.
+                properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  attempt:
+                    description: Attempt rises on every template change and every
+                      retry.
+                    format: int64
+                    type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  revision:
+                    description: Revision is the pod-template-hash.
+                    maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -209,14 +372,35 @@ spec:
                 description: Undo puts an earlier revision's template back on the
                   Deployment.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  full:
+                    description: Full goes there with no steps.
+                    type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                   to:
                     description: To is the pod-template-hash of the revision to go
@@ -398,6 +582,70 @@ spec:
                 description: DeploymentUID tells this Deployment's status from one
                   that a backup brought back.
                 type: string
+              freezes:
+                description: Freezes lists those in force that cover the Deployment,
+                  the cluster's first.
+                items:
+                  description: FreezeStatus is a freeze in force, as a Shift shows
+                    it.
+                  properties:
+                    at:
+                      description: At is when, by that user's clock.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is the user's name in Kubernetes. The admission
+                        policy refuses any other.
+                      maxLength: 512
+                      type: string
+                    letThrough:
+                      description: LetThrough is set if it does not hold the revision
+                        of the Deployment's template.
+                      properties:
+                        at:
+                          description: At is when, by that user's clock.
+                          format: date-time
+                          type: string
+                        by:
+                          description: By is the user's name in Kubernetes. The admission
+                            policy refuses any other.
+                          maxLength: 512
+                          type: string
+                        reason:
+                          maxLength: 500
+                          type: string
+                        verified:
+                          description: Verified means that the admission policy was
+                            refusing false names. Otherwise the name is only claimed.
+                          type: boolean
+                      type: object
+                    name:
+                      description: Name is that of the Freeze or ClusterFreeze.
+                      type: string
+                    reason:
+                      maxLength: 500
+                      type: string
+                    scope:
+                      description: FreezeScope is what a freeze covers.
+                      type: string
+                    since:
+                      description: Since is when the controller first applied it to
+                        this Deployment.
+                      format: date-time
+                      type: string
+                    until:
+                      format: date-time
+                      type: string
+                    verified:
+                      description: Verified means that the admission policy was refusing
+                        false names. Otherwise the name is only claimed.
+                      type: boolean
+                  required:
+                  - name
+                  - scope
+                  - since
+                  type: object
+                type: array
               heldGeneration:
                 description: |-
                   HeldGeneration is the last Deployment generation at which it was known
@@ -685,6 +933,10 @@ spec:
                       and traffic if any was asked for.
                     format: date-time
                     type: string
+                  frozenSince:
+                    description: FrozenSince is since when a freeze has held it.
+                    format: date-time
+                    type: string
                   full:
                     description: Full means that the remaining gates are skipped.
                     type: boolean
@@ -897,6 +1149,10 @@ spec:
                       has led to available pods of the canary.
                     format: date-time
                     type: string
+                  undo:
+                    description: Undo means that an undo order began it, to go back
+                      to an earlier revision. No freeze holds it.
+                    type: boolean
                 required:
                 - attempt
                 - revision
@@ -1147,6 +1403,10 @@ spec:
                 properties:
                   actualWeight:
                     type: string
+                  freeze:
+                    description: Freeze is the scope of the freeze that covers the
+                      Deployment, or "let-through".
+                    type: string
                   setWeight:
                     type: string
                   step:
@@ -1185,6 +1445,10 @@ spec:
                       description: Summary describes the template's revision.
                       properties:
                         actualWeight:
+                          type: string
+                        freeze:
+                          description: Freeze is the scope of the freeze that covers
+                            the Deployment, or "let-through".
                           type: string
                         setWeight:
                           type: string

@@ -35,6 +35,272 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     helm.sh/resource-policy: keep
+  name: clusterfreezes.plimsoll.dev
+spec:
+  group: plimsoll.dev
+  names:
+    kind: ClusterFreeze
+    listKind: ClusterFreezeList
+    plural: clusterfreezes
+    singular: clusterfreeze
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.by
+      name: By
+      type: string
+    - jsonPath: .spec.until
+      name: Until
+      type: string
+    - jsonPath: .spec.lifted.at
+      name: Lifted
+      type: date
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ClusterFreeze holds every rollout in the cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: FreezeSpec says why rollouts are held, and for how long.
+            properties:
+              at:
+                description: At is when, by that user's clock.
+                format: date-time
+                type: string
+              by:
+                description: By is the user's name in Kubernetes. The admission policy
+                  refuses any other.
+                maxLength: 512
+                type: string
+              letThrough:
+                description: LetThrough lists the revisions that it does not hold.
+                items:
+                  description: LetThrough exempts one revision of one Deployment from
+                    a freeze.
+                  properties:
+                    at:
+                      description: At is when, by that user's clock.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is the user's name in Kubernetes. The admission
+                        policy refuses any other.
+                      maxLength: 512
+                      type: string
+                    name:
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      maxLength: 63
+                      type: string
+                    reason:
+                      maxLength: 500
+                      type: string
+                    revision:
+                      description: Revision is the pod-template-hash.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  - revision
+                  type: object
+                maxItems: 100
+                type: array
+              lifted:
+                description: Lifted ends it, and says who did that.
+                properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                type: object
+              reason:
+                maxLength: 500
+                type: string
+              until:
+                description: Until is when it ends by itself. With none it lasts until
+                  it is lifted or deleted.
+                format: date-time
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: give a reason, which everybody whose rollout waits will read
+              rule: has(self.reason) && size(self.reason) > 0
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+# Source: plimsoll/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: freezes.plimsoll.dev
+spec:
+  group: plimsoll.dev
+  names:
+    kind: Freeze
+    listKind: FreezeList
+    plural: freezes
+    singular: freeze
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.by
+      name: By
+      type: string
+    - jsonPath: .spec.until
+      name: Until
+      type: string
+    - jsonPath: .spec.lifted.at
+      name: Lifted
+      type: date
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Freeze holds every rollout in its namespace.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: FreezeSpec says why rollouts are held, and for how long.
+            properties:
+              at:
+                description: At is when, by that user's clock.
+                format: date-time
+                type: string
+              by:
+                description: By is the user's name in Kubernetes. The admission policy
+                  refuses any other.
+                maxLength: 512
+                type: string
+              letThrough:
+                description: LetThrough lists the revisions that it does not hold.
+                items:
+                  description: LetThrough exempts one revision of one Deployment from
+                    a freeze.
+                  properties:
+                    at:
+                      description: At is when, by that user's clock.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is the user's name in Kubernetes. The admission
+                        policy refuses any other.
+                      maxLength: 512
+                      type: string
+                    name:
+                      maxLength: 253
+                      type: string
+                    namespace:
+                      maxLength: 63
+                      type: string
+                    reason:
+                      maxLength: 500
+                      type: string
+                    revision:
+                      description: Revision is the pod-template-hash.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  - revision
+                  type: object
+                maxItems: 100
+                type: array
+              lifted:
+                description: Lifted ends it, and says who did that.
+                properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                type: object
+              reason:
+                maxLength: 500
+                type: string
+              until:
+                description: Until is when it ends by itself. With none it lasts until
+                  it is lifted or deleted.
+                format: date-time
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: give a reason, which everybody whose rollout waits will read
+              rule: has(self.reason) && size(self.reason) > 0
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+# Source: plimsoll/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
   name: shifts.plimsoll.dev
 spec:
   group: plimsoll.dev
@@ -60,6 +326,9 @@ spec:
       type: string
     - jsonPath: .status.wait.reason
       name: Waiting
+      type: string
+    - jsonPath: .status.summary.freeze
+      name: Freeze
       type: string
     - jsonPath: .status.stable
       name: Stable
@@ -104,18 +373,36 @@ spec:
               abort:
                 description: Abort returns traffic to the stable revision.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   force:
                     description: Force takes all traffic from the revision now, even
                       if that overloads stable.
                     type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -125,6 +412,15 @@ spec:
                 description: Check runs the policy's checks once, against the stable
                   revision.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     maxLength: 63
                     minLength: 1
@@ -140,20 +436,47 @@ spec:
                       type: string
                     maxItems: 50
                     type: array
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - id
                 type: object
               pause:
                 description: Pause holds the rollout where it is. Remove it to resume.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -162,13 +485,25 @@ spec:
               promote:
                 description: Promote opens one gate, or all of them.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   full:
                     type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
@@ -179,6 +514,12 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - attempt
                 - revision
@@ -191,6 +532,15 @@ spec:
                   Release hands the Deployment back to Kubernetes. It stays released for
                   as long as this order stands.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     description: ID lets the same order be given again, to see whether
                       a controller answers.
@@ -203,6 +553,15 @@ spec:
                       Empty waits for the rollout to end by itself.
                     maxLength: 63
                     type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                   uninstall:
                     description: |-
                       Uninstall marks the order of `plimsoll uninstall`. The Deployment stays
@@ -212,25 +571,95 @@ spec:
               restart:
                 description: Restart replaces every running pod, by eviction.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
                   id:
                     maxLength: 63
                     minLength: 1
                     type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
                 required:
                 - id
                 type: object
-              retry:
-                description: Retry starts an aborted revision again from its first
-                  step.
+              resume:
+                description: Resume says who removed the pause. It does nothing itself.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
+                    type: string
+                required:
+                - attempt
+                - revision
+                type: object
+              retry:
+                description: Retry starts an aborted revision again from its first
+                  step.
+                properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
+                  attempt:
+                    description: Attempt rises on every template change and every
+                      retry.
+                    format: int64
+                    type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  reason:
+                    maxLength: 500
+                    type: string
+                  revision:
+                    description: Revision is the pod-template-hash.
+                    maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                 required:
                 - attempt
@@ -240,14 +669,35 @@ spec:
                 description: Undo puts an earlier revision's template back on the
                   Deployment.
                 properties:
+                  at:
+                    description: At is when, by that user's clock.
+                    format: date-time
+                    type: string
                   attempt:
                     description: Attempt rises on every template change and every
                       retry.
                     format: int64
                     type: integer
+                  by:
+                    description: By is the user's name in Kubernetes. The admission
+                      policy refuses any other.
+                    maxLength: 512
+                    type: string
+                  full:
+                    description: Full goes there with no steps.
+                    type: boolean
+                  reason:
+                    maxLength: 500
+                    type: string
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
+                    type: string
+                  terms:
+                    description: Terms repeats the order as it was given. If it no
+                      longer matches, somebody else has changed the order, and by
+                      and reason do not count.
+                    maxLength: 4096
                     type: string
                   to:
                     description: To is the pod-template-hash of the revision to go
@@ -429,6 +879,70 @@ spec:
                 description: DeploymentUID tells this Deployment's status from one
                   that a backup brought back.
                 type: string
+              freezes:
+                description: Freezes lists those in force that cover the Deployment,
+                  the cluster's first.
+                items:
+                  description: FreezeStatus is a freeze in force, as a Shift shows
+                    it.
+                  properties:
+                    at:
+                      description: At is when, by that user's clock.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is the user's name in Kubernetes. The admission
+                        policy refuses any other.
+                      maxLength: 512
+                      type: string
+                    letThrough:
+                      description: LetThrough is set if it does not hold the revision
+                        of the Deployment's template.
+                      properties:
+                        at:
+                          description: At is when, by that user's clock.
+                          format: date-time
+                          type: string
+                        by:
+                          description: By is the user's name in Kubernetes. The admission
+                            policy refuses any other.
+                          maxLength: 512
+                          type: string
+                        reason:
+                          maxLength: 500
+                          type: string
+                        verified:
+                          description: Verified means that the admission policy was
+                            refusing false names. Otherwise the name is only claimed.
+                          type: boolean
+                      type: object
+                    name:
+                      description: Name is that of the Freeze or ClusterFreeze.
+                      type: string
+                    reason:
+                      maxLength: 500
+                      type: string
+                    scope:
+                      description: FreezeScope is what a freeze covers.
+                      type: string
+                    since:
+                      description: Since is when the controller first applied it to
+                        this Deployment.
+                      format: date-time
+                      type: string
+                    until:
+                      format: date-time
+                      type: string
+                    verified:
+                      description: Verified means that the admission policy was refusing
+                        false names. Otherwise the name is only claimed.
+                      type: boolean
+                  required:
+                  - name
+                  - scope
+                  - since
+                  type: object
+                type: array
               heldGeneration:
                 description: |-
                   HeldGeneration is the last Deployment generation at which it was known
@@ -716,6 +1230,10 @@ spec:
                       and traffic if any was asked for.
                     format: date-time
                     type: string
+                  frozenSince:
+                    description: FrozenSince is since when a freeze has held it.
+                    format: date-time
+                    type: string
                   full:
                     description: Full means that the remaining gates are skipped.
                     type: boolean
@@ -928,6 +1446,10 @@ spec:
                       has led to available pods of the canary.
                     format: date-time
                     type: string
+                  undo:
+                    description: Undo means that an undo order began it, to go back
+                      to an earlier revision. No freeze holds it.
+                    type: boolean
                 required:
                 - attempt
                 - revision
@@ -1178,6 +1700,10 @@ spec:
                 properties:
                   actualWeight:
                     type: string
+                  freeze:
+                    description: Freeze is the scope of the freeze that covers the
+                      Deployment, or "let-through".
+                    type: string
                   setWeight:
                     type: string
                   step:
@@ -1216,6 +1742,10 @@ spec:
                       description: Summary describes the template's revision.
                       properties:
                         actualWeight:
+                          type: string
+                        freeze:
+                          description: Freeze is the scope of the freeze that covers
+                            the Deployment, or "let-through".
                           type: string
                         setWeight:
                           type: string
