@@ -16,7 +16,7 @@ const module = "github.com/plimsoll-dev/plimsoll/"
 // layers is the table of docs/architecture.md, from the bottom. A package is in the layer of its nearest listed parent.
 var layers = [][]string{
 	{"weights", "scaler"},
-	{"api", "form", "internal/policy/yamltree"},
+	{"api", "form", "internal/podmeta", "internal/policy/yamltree"},
 	{"meshes", "providers", "internal/serviceinfo"},
 	{"internal/policy", "internal/analysis", "internal/plugins", "internal/rbac", "metrics"},
 	{"internal/planner"},

@@ -2,11 +2,13 @@ package policy
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/plimsoll-dev/plimsoll/form"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/weights"
 )
 
@@ -83,6 +85,14 @@ func (p *Parser) ownFields() form.Table[draft] {
 			"Abort a stuck rollout, instead of only reporting it.").Unset("`false`"),
 		form.Define("rollbackWindow", rollbackWindow, func(d *draft) *int32 { return &d.RollbackWindow },
 			"A recently promoted revision skips the steps when you apply it again.").Unset("none"),
+
+		form.Define("restartAnnotations", restartAnnotations, func(d *draft) **[]string { return &d.RestartAnnotations },
+			"Annotations of the pod template whose change alone [restarts the pods](pods.md#restarts), and starts no rollout. A list replaces the default.").
+			Unset("`" + strings.Join(defaultRestartKeys, "`, `") + "`"),
+		form.Define("canaryMetadata", podMetadata, func(d *draft) *podmeta.Metadata { return &d.CanaryMetadata },
+			"Labels and annotations for the pods of the canary, or of blue-green's new revision, until it is promoted or aborted.").Unset("none"),
+		form.Define("stableMetadata", podMetadata, func(d *draft) *podmeta.Metadata { return &d.StableMetadata },
+			"Labels and annotations for the pods of the stable revision.").Unset("none"),
 
 		form.Define("checks", p.checks, func(d *draft) *[]form.Named[writtenCheck] { return &d.checks },
 			"Named measurements, which an analysis can then list. An entry's checks are added to those of `defaults`, and replace any of the same name.").Unset("none"),

@@ -85,7 +85,13 @@ func (r *report) resolve(defaults, entry form.Value) (*Policy, []Warning, error)
 		func() { r.checkAlone(defaults); r.checkAlone(entry) },
 		func() { d.readFields(defaults, entry) },
 		func() { d.storeServices(); d.keepRunnableSteps(); d.linkChecks(); d.checkBudget(); d.checkTimers() },
-		func() { d.checkStepOrder(); d.checkPreview(); d.checkCanaryService(); d.checkPlaceholders() },
+		func() {
+			d.checkStepOrder()
+			d.checkPreview()
+			d.checkCanaryService()
+			d.checkPlaceholders()
+			d.checkPodMetadata()
+		},
 	} {
 		if !r.failed() {
 			stage()

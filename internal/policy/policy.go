@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 	"github.com/plimsoll-dev/plimsoll/providers"
 	"github.com/plimsoll-dev/plimsoll/weights"
@@ -66,6 +67,11 @@ type Policy struct {
 	ProgressDeadlineAbort bool           `json:"progressDeadlineAbort,omitempty"`
 	// RollbackWindow is how many earlier promoted revisions may return without their steps.
 	RollbackWindow int32 `json:"rollbackWindow,omitempty"`
+
+	// RestartAnnotations is nil when unset; see RestartKeys.
+	RestartAnnotations *[]string        `json:"restartAnnotations,omitempty"`
+	CanaryMetadata     podmeta.Metadata `json:"canaryMetadata,omitzero"`
+	StableMetadata     podmeta.Metadata `json:"stableMetadata,omitzero"`
 
 	// PreviewReplicas is blue-green's size before its gates; nil is all.
 	PreviewReplicas *int32 `json:"previewReplicas,omitempty"`
