@@ -77,6 +77,10 @@ func lookUp(name string) (program, error) {
 	case "istiod":
 		return program{name: name, local: localNever, module: &goModule{
 			dir: "istiod", pkg: "istio.io/istio/pilot/cmd/pilot-discovery"}}, nil
+	case "kustomize-controller":
+		// conda-forge has only Flux's command line. The tag leaves Envoy's API out of Google's storage client.
+		return program{name: name, local: localNever, module: &goModule{
+			dir: "flux", pkg: "github.com/fluxcd/kustomize-controller", tags: "disable_grpc_modules", shares: "sigs.k8s.io/controller-runtime"}}, nil
 	case "etcd":
 		base := "https://github.com/etcd-io/etcd/releases/download/v" + etcdVersion + "/"
 		return program{name: name, local: localFirst, conda: "etcd", release: release{
@@ -105,7 +109,7 @@ func lookUp(name string) (program, error) {
 		return goreleased(name, "goreleaser/goreleaser", goreleaserVersion), nil
 	}
 	return program{}, fmt.Errorf("unknown program %q; choose etcd, kube-apiserver, kube-controller-manager, "+
-		"kubectl, prometheus, promtool, helm, traefik, istiod, golangci-lint, shellcheck, ko or goreleaser", name)
+		"kubectl, prometheus, promtool, helm, traefik, istiod, kustomize-controller, golangci-lint, shellcheck, ko or goreleaser", name)
 }
 
 // goreleased is a program whose release names its archives as in ko_Linux_x86_64.tar.gz.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,12 +17,24 @@ type goModule struct {
 	dir   string // under test/programs
 	pkg   string
 	stamp []string // for the linker's -X
+	tags  string
+	// shares names a package whose dependencies have Plimsoll's versions, and so need not be compiled again.
+	shares string
 }
 
 const rootModule = "github.com/plimsoll-dev/plimsoll"
 
 // quickBuild leaves out inlining and debug information, which take much of the compiler's time.
 const quickBuild = "-gcflags=all=-l -dwarf=false"
+
+// compilerFlags gives shared packages the flags of .ci/run, which has left them in Go's build cache.
+func (m goModule) compilerFlags(ctx context.Context, dir string) ([]string, error) {
+	if m.shares == "" {
+		return []string{"-trimpath", quickBuild}, nil
+	}
+	shared, err := goCommand(ctx, dir, "list", "-deps", "-f=-gcflags={{.ImportPath}}=-dwarf=false", m.shares)
+	return append([]string{"-gcflags=all=-N -l -dwarf=false", "-gcflags=std=-dwarf=false"}, strings.Fields(shared)...), err
+}
 
 func (c cache) build(ctx context.Context, name string, m goModule) (string, error) {
 	root, err := goCommand(ctx, "", "list", "-m", "-f={{.Dir}}", rootModule)
@@ -37,7 +50,11 @@ func (c cache) build(ctx context.Context, name string, m goModule) (string, erro
 	key := fmt.Sprintf("%s-%.6x", name, sha256.Sum256(fmt.Append(versions, m.pkg, ldflags)))
 	s := source{"its Go module", key, func(ctx context.Context, home string) error {
 		fmt.Fprintf(c.progress, "Building %s, which takes some minutes, once\n", name)
-		_, err := goCommand(ctx, dir, "build", "-trimpath", quickBuild, ldflags, "-o", filepath.Join(home, "bin", name), m.pkg)
+		flags, err := m.compilerFlags(ctx, dir)
+		if err != nil {
+			return err
+		}
+		_, err = goCommand(ctx, dir, slices.Concat([]string{"build", "-tags=" + m.tags, ldflags, "-o", filepath.Join(home, "bin", name)}, flags, []string{m.pkg})...)
 		return err
 	}}
 	if path, err := c.installed(s, name); err == nil {
