@@ -41,6 +41,9 @@ func (w *Writes) Inform(s *planner.Snapshot) {
 // Run carries out a plan, or halts if a write before its status keeps failing.
 // It returns the plan whose status is now the stored one, if any.
 func (w *Writes) Run(s *planner.Snapshot, plan *planner.Plan, cluster Cluster) (*planner.Plan, error) {
+	if plan.EndsOldFailure(s) && cluster.SetCondition(*plan.Condition) == nil {
+		plan.Condition = nil
+	}
 	result := Run(s, plan, cluster)
 	if result.Blocked {
 		return w.Halt(s, result.Err, cluster)

@@ -76,9 +76,10 @@ func (o *objects) analysisTarget(status *v1alpha1.ShiftStatus) analysis.Target {
 
 func (r reporter) announce(ctx context.Context, o *objects, event planner.Event, status *v1alpha1.ShiftStatus) {
 	log.FromContext(ctx).Info(event.Message, "reason", event.Reason)
+	// Events that differ only in their message count as one, unless what they relate to has changed.
+	r.write(o.deployment, o.shift, "Roll", event)
 	if event.Reason == v1alpha1.EventReleased {
-		// The Shift may be gone, and the Deployment is where people look now.
-		r.record(o.deployment, "Roll", event)
+		// The Shift may be gone.
 		return
 	}
 	r.record(o.shift, "Roll", event)
@@ -87,11 +88,15 @@ func (r reporter) announce(ctx context.Context, o *objects, event planner.Event,
 
 // record writes a Kubernetes Event. Those that differ only in their message count as one.
 func (r reporter) record(about runtime.Object, action string, event planner.Event) {
+	r.write(about, nil, action, event)
+}
+
+func (r reporter) write(about, related runtime.Object, action string, event planner.Event) {
 	kind := corev1.EventTypeNormal
 	if event.Warning {
 		kind = corev1.EventTypeWarning
 	}
-	r.events.Eventf(about, nil, kind, string(event.Reason), action, "%s", planner.ClipMessage(event.Message))
+	r.events.Eventf(about, related, kind, string(event.Reason), action, "%s", planner.ClipMessage(event.Message))
 }
 
 func (r reporter) forget(key types.NamespacedName) {

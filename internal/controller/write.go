@@ -100,7 +100,7 @@ func (w writer) ReleaseDeployment(release planner.Release) error {
 
 func (w writer) SetCondition(condition planner.Condition) error {
 	patched := w.blankDeployment()
-	if err := w.cached.Status().Patch(w.ctx, patched, workload.ConditionPatch(condition)); err != nil {
+	if err := w.cached.Status().Patch(w.ctx, patched, workload.ConditionPatch(w.deployment, condition)); err != nil {
 		return failureOf(err, "noting the phase on the Deployment")
 	}
 	if patched.Generation == w.deployment.Generation {

@@ -152,21 +152,3 @@ func limitedMirrors(status *v1alpha1.ShiftStatus) string {
 	return fmt.Sprintf("%s: the canary, with %d of %d pods and a weight of %s, has no capacity for more; add pods with setCanaryScale",
 		strings.Join(limited, "; "), canary.Available, status.Replicas, canary.Asked())
 }
-
-// Condition is on a held Deployment while its rollout is aborted or degraded, because
-// Argo CD and Flux judge an object by its own fields alone. The zero value is none.
-type Condition struct{ Reason, Message string }
-
-// deploymentCondition returns the condition to write, or nil if the Deployment has the right one.
-func (r *report) deploymentCondition(phase v1alpha1.Phase) *Condition {
-	var want Condition
-	if r.deployment.TakenOn && (phase == v1alpha1.PhaseAborted || phase == v1alpha1.PhaseDegraded) {
-		// A Deployment's conditions have no field for the generation, and without it an old
-		// abort would fail the sync of its fix. The rules in manifests/gitops match this text.
-		want = Condition{string(phase), fmt.Sprintf("See plimsoll why %s (generation %d)", r.deployment.Name, r.deployment.Generation)}
-	}
-	if want == r.deployment.Condition {
-		return nil
-	}
-	return &want
-}

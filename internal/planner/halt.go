@@ -35,6 +35,6 @@ func Halt(s *Snapshot) Plan {
 	if arises(v1alpha1.ConditionHoldLost) {
 		plan.Events = append(plan.Events, Event{v1alpha1.EventHoldLost, true, holdLostMessage})
 	}
-	status.Unsent, plan.Condition = r.unsent(plan.Events, status), r.deploymentCondition(status.Phase)
+	status.Unsent, plan.Condition = r.unsent(plan.Events, status), r.deploymentCondition(status)
 	return plan
 }

@@ -85,6 +85,9 @@ func (p *Plan) OnlyResizes(s *Snapshot) bool {
 		// A Service may have no pods until this pass has written it.
 		return false
 	}
+	if p.EndsOldFailure(s) {
+		return false
+	}
 	creates, resizes := false, false
 	for _, change := range p.ReplicaSets {
 		i := slices.IndexFunc(s.ReplicaSets, func(rs ReplicaSet) bool { return rs.Hash == change.Hash })

@@ -92,7 +92,7 @@ func (r *report) finish(plan Plan, restore []Restore, clock *clock) Plan {
 	if p := r.policy.InForce; p != nil && onlyEarlyDrainsEnded(r.before, status, p.Drain, clock) {
 		*status = *r.before
 	}
-	plan.Restore, plan.Condition, plan.WakeAt = append(restore, plan.Restore...), r.deploymentCondition(status.Phase), clock.wake
+	plan.Restore, plan.Condition, plan.WakeAt = append(restore, plan.Restore...), r.deploymentCondition(status), clock.wake
 	return plan
 }
 

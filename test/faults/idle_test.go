@@ -26,7 +26,7 @@ func TestABadPolicyIsReportedOnce(t *testing.T) {
 			assert.Contains(t, awaitCondition(app, v1alpha1.ConditionPolicyValid, metav1.ConditionFalse).Message, word)
 			awaitEvents(t, app, v1alpha1.EventInvalidPolicy)
 			s.awaitSilence(app)
-			assert.Equal(t, "1 create events, 1 create shifts, 1 update shifts/status", s.Calls().Where(apiproxy.In(s.namespace), apiproxy.Call.IsWrite).String())
+			assert.Equal(t, "2 create events, 1 create shifts, 1 update shifts/status", s.Calls().Where(apiproxy.In(s.namespace), apiproxy.Call.IsWrite).String())
 
 			app.SetPolicy("{}")
 			app.AwaitRest()

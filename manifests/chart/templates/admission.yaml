@@ -12,7 +12,7 @@ spec:
   failurePolicy: Ignore
   matchConstraints:
     resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments, deployments/status]}
   matchConditions:
     - name: held
       expression: >-
@@ -29,6 +29,14 @@ spec:
         + request.name + " -n " + request.namespace + "' to move a rollout on, 'plimsoll release "
         + request.name + " -n " + request.namespace + "' to hand the Deployment back, "
         + "or 'kubectl apply' of a manifest with no spec.paused to change it"
+    # Flux trusts a condition once observedGeneration is current. Kubernetes may get there before Plimsoll
+    # has taken an old abort's condition off, so it is asked to try again. Its scaling is not held up.
+    - expression: >-
+        object.status.?observedGeneration.orValue(0) < object.metadata.generation
+        || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled'
+        && c.?message.orValue('').startsWith('See plimsoll why ')
+        && !c.message.endsWith('(generation ' + string(object.metadata.generation) + ')'))
+      message: Plimsoll has yet to read this generation, and the Stalled condition is about an earlier one
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

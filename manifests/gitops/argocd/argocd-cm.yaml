@@ -25,13 +25,13 @@ data:
       return {status = "Progressing", message = "Kubernetes has not read the latest change"}
     end
 
-    local shift = condition("Shift")
-    if held and shift.reason ~= nil then
+    local stalled = condition("Stalled")
+    if held and stalled.reason ~= nil then
       -- A condition about an earlier generation must not fail the sync that fixes it.
-      if shift.message ~= "See plimsoll why " .. obj.metadata.name .. " (generation " .. obj.metadata.generation .. ")" then
+      if stalled.message ~= "See plimsoll why " .. obj.metadata.name .. " (generation " .. obj.metadata.generation .. ")" then
         return {status = "Progressing", message = "Plimsoll has not read the latest change"}
       end
-      return {status = "Degraded", message = shift.reason .. ". " .. shift.message}
+      return {status = "Degraded", message = stalled.reason .. ". " .. stalled.message}
     end
     if condition("Progressing").reason == "ProgressDeadlineExceeded" then
       return {status = "Degraded", message = "The Deployment is past its progress deadline"}
