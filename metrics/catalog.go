@@ -54,8 +54,10 @@ var (
 		"1 while the Shift cannot get further without help, else 0.")
 	gatesSkipped = define(gauge, "plimsoll_gates_skipped",
 		"1 while the stable revision is one that passed no gates, because nothing else could run; absent otherwise.")
+	entryRemoved = define(gauge, "plimsoll_entry_removed",
+		"1 from when the Deployment loses its entry until an hour after its release, unless the entry returns or the Deployment is deleted; absent otherwise.")
 	policyValid = define(gauge, "plimsoll_policy_valid",
-		"0 while the Deployment's entry in the ConfigMap has an error, else 1.")
+		"0 while the Deployment's policy has an error in any layer, else 1.")
 	lastDuration = define(gauge, "plimsoll_last_rollout_duration_seconds",
 		"Time from start to promotion or abort of the last rollout; absent until one has ended.")
 	rollouts = define(counter, "plimsoll_rollouts_total",

@@ -30,6 +30,8 @@ type Collector struct {
 
 	mu      sync.Mutex
 	records map[types.NamespacedName]record
+	// released has when each Deployment that lost its entry was released.
+	released map[types.NamespacedName]time.Time
 }
 
 var (
@@ -56,6 +58,7 @@ func NewCollector() *Collector {
 		durations: prometheus.NewHistogramVec(durations, []string{"outcome"}),
 		now:       time.Now,
 		records:   map[types.NamespacedName]record{},
+		released:  map[types.NamespacedName]time.Time{},
 	}
 	// A counter that first appears at 1 hides that step from increase().
 	c.durations.WithLabelValues("promoted")
@@ -75,6 +78,7 @@ func (c *Collector) change(key types.NamespacedName, edit func(*record)) {
 func (c *Collector) Observe(key types.NamespacedName, status *v1alpha1.ShiftStatus, readBack []ReadBack) {
 	latest := read(status, readBack)
 	c.change(key, func(r *record) {
+		delete(c.released, key)
 		r.latest = latest
 		r.analysed = r.analysed || len(status.Rollout.Checks) > 0
 		if took, ended := duration(status); ended {
@@ -130,10 +134,13 @@ func (c *Collector) Describe(out chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector. It works on a copy, so a slow scrape delays no rollout.
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
-	c.mu.Lock()
-	records := maps.Clone(c.records)
-	c.mu.Unlock()
 	now := c.now()
+	c.mu.Lock()
+	records, released := maps.Clone(c.records), c.recentlyReleased(now)
+	c.mu.Unlock()
+	for _, key := range released {
+		writer{key, out}.put(entryRemoved, 1)
+	}
 	for key, r := range records {
 		w := writer{key, out}
 		w.counts(r)

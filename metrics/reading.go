@@ -33,6 +33,7 @@ type reading struct {
 	stepStarted          time.Time
 	stalled, policyValid bool
 	gatesSkipped         bool
+	entryRemoved         bool
 }
 
 type meshReading struct {
@@ -44,6 +45,7 @@ func read(status *v1alpha1.ShiftStatus, readBack []ReadBack) *reading {
 	r := &reading{
 		phase:        status.Phase,
 		gatesSkipped: status.Ungated,
+		entryRemoved: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionEntryRemoved),
 		stalled:      meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled),
 		policyValid:  !meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionPolicyValid),
 	}

@@ -58,6 +58,9 @@ func (w writer) progress(r *reading, now time.Time) {
 	w.put(stepElapsed, elapsed.Seconds())
 	w.flag(stalled, r.stalled)
 	w.flag(policyValid, r.policyValid)
+	if r.entryRemoved {
+		w.put(entryRemoved, 1)
+	}
 	if r.gatesSkipped {
 		w.put(gatesSkipped, 1)
 	}

@@ -73,6 +73,8 @@ const (
 	ConditionUncontrolledTraffic = "UncontrolledTraffic"
 	// ConditionGatesSkipped: the stable revision passed no gates, because no other could be run.
 	ConditionGatesSkipped = "GatesSkipped"
+	// ConditionEntryRemoved: the Deployment has lost its entry, and will be released though nobody ordered that.
+	ConditionEntryRemoved = "EntryRemoved"
 	// ConditionMirrorLimited: a mirror copies less than its step asks, for lack of canary pods.
 	ConditionMirrorLimited = "MirrorLimited"
 )
@@ -96,6 +98,7 @@ const (
 	EventRouteRepaired      EventReason = "RouteRepaired"
 	EventInvalidPolicy      EventReason = "InvalidPolicy"
 	EventPolicyMissing      EventReason = "PolicyMissing"
+	EventEntryRemoved       EventReason = "EntryRemoved"
 	EventStableReplaced     EventReason = "StableDeleted"
 	EventGatesSkipped       EventReason = "GatesSkipped"
 	EventReleased           EventReason = "Released"

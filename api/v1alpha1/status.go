@@ -57,6 +57,8 @@ type ShiftStatus struct {
 	Freezes []FreezeStatus `json:"freezes,omitempty"`
 	// Release is set from when the Deployment starts to go back to Kubernetes.
 	Release *Release `json:"release,omitempty"`
+	// EntryRemovedAt is when the Deployment lost its entry, unless it has a release order.
+	EntryRemovedAt *metav1.MicroTime `json:"entryRemovedAt,omitempty"`
 	// RestoringSince is since when a restored Deployment has waited for its stable ReplicaSet.
 	RestoringSince *metav1.MicroTime `json:"restoringSince,omitempty"`
 	// Unsent holds the notifications that are still on their way, oldest first.
@@ -206,6 +208,8 @@ type Release struct {
 	Stage ReleaseStage `json:"stage"`
 	// DrainUntil is when no proxy acts on the removed route any more.
 	DrainUntil *metav1.MicroTime `json:"drainUntil,omitempty"`
+	// Receivers is the last policy's notifications, as JSON. A finished release keeps it for those that are unsent.
+	Receivers string `json:"receivers,omitempty"`
 }
 
 // ReleaseStage is how far a release has come.

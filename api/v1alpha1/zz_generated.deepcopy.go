@@ -1124,6 +1124,10 @@ func (in *ShiftStatus) DeepCopyInto(out *ShiftStatus) {
 		*out = new(Release)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.EntryRemovedAt != nil {
+		in, out := &in.EntryRemovedAt, &out.EntryRemovedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.RestoringSince != nil {
 		in, out := &in.RestoringSince, &out.RestoringSince
 		*out = (*in).DeepCopy()

@@ -115,6 +115,9 @@ func (r *reconciler) reconcile(ctx context.Context, key types.NamespacedName, t 
 	o, next, err := r.runner.prepare(ctx, t.client, key, &t.memory)
 	if next == planner.Forget {
 		r.forget(key, t)
+		if o.deployment.UID == "" {
+			r.reporter.metrics.Deleted(key)
+		}
 	}
 	if next != planner.GoOn {
 		return 0, err

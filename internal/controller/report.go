@@ -31,12 +31,14 @@ func (r reporter) report(ctx context.Context, o *objects, plan *planner.Plan) {
 	for _, event := range plan.Events {
 		r.announce(ctx, o, event, &plan.Status)
 	}
+	r.notifier.Sync(key, planner.Receivers(o.snapshot.Policy, &plan.Status), plan.Status.Unsent)
 	if plan.Status.Phase == v1alpha1.PhaseReleased {
-		r.forget(key)
+		r.samples.Forget(key)
+		r.metrics.Forget(key)
+		if plan.Status.EntryRemovedAt != nil {
+			r.metrics.ReleasedWithNoEntry(key)
+		}
 		return
-	}
-	if inForce := o.snapshot.Policy.InForce; inForce != nil {
-		r.notifier.Sync(key, inForce.Notifications, plan.Status.Unsent)
 	}
 	r.samples.Sync(o.analysisTarget(&plan.Status), plan.Probes)
 	for _, run := range plan.Status.Rollout.Checks {

@@ -15,6 +15,7 @@ import (
 func Halt(s *Snapshot) Plan {
 	r, plan := newReport(s), Plan{Status: *s.Status}
 	status := &plan.Status
+	r.removal = removal{since: status.EntryRemovedAt, confirmed: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionEntryRemoved)}
 	if releaseOf(status) == nil {
 		plan.Hold = !s.Deployment.Paused || !s.Deployment.Held
 		status.Phase, status.Wait = v1alpha1.PhaseDegraded, r.dated(&v1alpha1.Wait{Reason: v1alpha1.WaitRefused, Message: s.Refusal})

@@ -7,7 +7,9 @@ import (
 // Make returns the plan for a snapshot.
 func Make(s *Snapshot) Plan {
 	clock, report := &clock{now: s.Now}, newReport(s)
-	orders := readOrders(s.Orders, s.ShiftGeneration, s.Policy.EntryRemoved, s.Status)
+	removal := trackRemoval(s.Policy, s.Orders, s.Status, s.Deployment, clock)
+	report.removal = removal
+	orders := readOrders(s.Orders, s.ShiftGeneration, removal.confirmed, s.Status)
 	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders)
 	meshes, restore := retireRoutes(s.Meshes, s.OldMeshes, s.Policy, s.Status, s.Idle)
 	if plan, planned := planWithoutRollout(s.Status, s.Policy, meshes, history, orders, clock); planned {

@@ -95,10 +95,7 @@ func planRelease(status v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, 
 	restore(false)
 	plan.Release, plan.DeleteShift = handBack(h), orders.Release == nil || state.EntryRemoved
 	plan.Release.StayPaused = !plan.DeleteShift && orders.Release.Uninstall
-	plan.Events = []Event{{Reason: v1alpha1.EventReleased, Message: "Kubernetes runs this Deployment's rollouts again"}}
-	if why := plan.Release.LeavePaused; why != "" {
-		plan.Events = []Event{{v1alpha1.EventReleased, true, "released, but left paused: " + why}}
-	}
+	plan.Events = []Event{releasedEvent(state.EntryRemoved && status.EntryRemovedAt != nil && orders.Release == nil, plan.Release.LeavePaused)}
 	plan.Status = v1alpha1.ShiftStatus{
 		Release: &v1alpha1.Release{Stage: v1alpha1.ReleaseDone}, Restart: status.Restart, Check: status.Check, Shard: status.Shard,
 		// Attempts go on counting, so that an old order cannot fit a later one.

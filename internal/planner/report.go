@@ -22,6 +22,7 @@ type report struct {
 	policy          PolicyState
 	meshes          []Mesh
 	autoscaler      *Autoscaler
+	removal         removal
 	sent            []string
 	// stableDeleted means that the stored status's stable revision has no ReplicaSet.
 	stableDeleted bool
@@ -77,7 +78,7 @@ func (r *report) rollout(plan *Plan, h *history, p progress, demand demand, d de
 // finish adds what every plan has.
 func (r *report) finish(plan Plan, restore []Restore, clock *clock) Plan {
 	status := &plan.Status
-	status.ObservedGeneration = r.shiftGeneration
+	status.ObservedGeneration, status.EntryRemovedAt = r.shiftGeneration, r.removal.since
 	if isReleasing(status) {
 		status.Phase = v1alpha1.PhaseReleasing
 	}
@@ -88,7 +89,9 @@ func (r *report) finish(plan Plan, restore []Restore, clock *clock) Plan {
 	}
 	status.Wait = r.dated(status.Wait)
 	status.Conditions = r.conditions(status)
+	plan.Events = append(plan.Events, removalEvents(r.before, status)...)
 	status.Unsent = r.unsent(plan.Events, status)
+	keepUntilSent(&plan, Receivers(r.policy, r.before))
 	if p := r.policy.InForce; p != nil && onlyEarlyDrainsEnded(r.before, status, p.Drain, clock) {
 		*status = *r.before
 	}

@@ -10,6 +10,8 @@ import (
 type observer interface {
 	saving(status *v1alpha1.ShiftStatus)
 	shiftDeleted()
+	// dismissing is for a Shift that the controller itself deletes.
+	dismissing()
 	changing(set *replicaSet, change planner.Change)
 	scaledByDeployment(set *replicaSet)
 	evicting(set *replicaSet)
@@ -33,6 +35,7 @@ type observer interface {
 type noObserver struct{}
 
 func (noObserver) saving(*v1alpha1.ShiftStatus)                   {}
+func (noObserver) dismissing()                                    {}
 func (noObserver) shiftDeleted()                                  {}
 func (noObserver) changing(*replicaSet, planner.Change)           {}
 func (noObserver) scaledByDeployment(*replicaSet)                 {}

@@ -87,6 +87,7 @@ func (c *controller) SaveStatus(status *v1alpha1.ShiftStatus) error {
 
 func (c *controller) DeleteShift() error {
 	return c.write(shifts, c.w.shift.version == c.cache.shift.version, func() {
+		c.w.observer.dismissing()
 		c.w.deleteShift()
 		c.cache.shift = c.w.shift
 	})

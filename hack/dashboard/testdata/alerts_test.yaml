@@ -169,3 +169,17 @@ tests:
         eval_time: 16m
         exp_samples:
           - {labels: '{severity="critical"}', value: 1}
+
+  # The second Deployment is deleted a minute after its entry.
+  - interval: 1m
+    input_series:
+      - {series: 'plimsoll_entry_removed{namespace="shop",deployment="web"}', values: '1+0x9 stale'}
+      - {series: 'plimsoll_entry_removed{namespace="shop",deployment="api"}', values: '_ _ 1 1 stale'}
+    promql_expr_test:
+      - expr: count without (alertname, alertstate) (ALERTS{alertname="PlimsollEntryRemoved", alertstate="firing"})
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{namespace="shop",deployment="web",severity="warning"}', value: 1}
+      - expr: count without (alertname, alertstate) (ALERTS{alertname="PlimsollEntryRemoved", alertstate="firing"})
+        eval_time: 11m
+        exp_samples: []

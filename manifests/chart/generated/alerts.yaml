@@ -49,6 +49,15 @@ groups:
         annotations:
           summary: A revision of {{ $labels.namespace }}/{{ $labels.deployment }} has all of the traffic although it passed no gates.
           runbook_url: https://github.com/plimsoll-dev/plimsoll/blob/main/docs/runbooks.md#plimsollgatesskipped
+      # The delay is for a tool that deletes the entry some time before the Deployment.
+      - alert: PlimsollEntryRemoved
+        expr: max by (namespace, deployment) (plimsoll_entry_removed) == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: The entry of {{ $labels.namespace }}/{{ $labels.deployment }} is gone, so its templates will ship with no gate.
+          runbook_url: https://github.com/plimsoll-dev/plimsoll/blob/main/docs/runbooks.md#plimsollentryremoved
       - alert: PlimsollBadPolicy
         expr: min by (namespace, deployment) (plimsoll_policy_valid) == 0
         for: 5m

@@ -582,6 +582,11 @@ spec:
                 description: DeploymentUID tells this Deployment's status from one
                   that a backup brought back.
                 type: string
+              entryRemovedAt:
+                description: EntryRemovedAt is when the Deployment lost its entry,
+                  unless it has a release order.
+                format: date-time
+                type: string
               freezes:
                 description: Freezes lists those in force that cover the Deployment,
                   the cluster's first.
@@ -678,6 +683,10 @@ spec:
                     description: DrainUntil is when no proxy acts on the removed route
                       any more.
                     format: date-time
+                    type: string
+                  receivers:
+                    description: Receivers is the last policy's notifications, as
+                      JSON. A finished release keeps it for those that are unsent.
                     type: string
                   stage:
                     description: ReleaseStage is how far a release has come.

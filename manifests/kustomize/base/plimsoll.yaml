@@ -879,6 +879,11 @@ spec:
                 description: DeploymentUID tells this Deployment's status from one
                   that a backup brought back.
                 type: string
+              entryRemovedAt:
+                description: EntryRemovedAt is when the Deployment lost its entry,
+                  unless it has a release order.
+                format: date-time
+                type: string
               freezes:
                 description: Freezes lists those in force that cover the Deployment,
                   the cluster's first.
@@ -975,6 +980,10 @@ spec:
                     description: DrainUntil is when no proxy acts on the removed route
                       any more.
                     format: date-time
+                    type: string
+                  receivers:
+                    description: Receivers is the last policy's notifications, as
+                      JSON. A finished release keeps it for those that are unsent.
                     type: string
                   stage:
                     description: ReleaseStage is how far a release has come.
@@ -2307,7 +2316,7 @@ spec:
   failurePolicy: Ignore
   matchConstraints:
     resourceRules:
-      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments, deployments/status]}
   matchConditions:
     - name: held
       expression: >-
@@ -2324,6 +2333,14 @@ spec:
         + request.name + " -n " + request.namespace + "' to move a rollout on, 'plimsoll release "
         + request.name + " -n " + request.namespace + "' to hand the Deployment back, "
         + "or 'kubectl apply' of a manifest with no spec.paused to change it"
+    # Flux trusts a condition once observedGeneration is current. Kubernetes may get there before Plimsoll
+    # has taken an old abort's condition off, so it is asked to try again. Its scaling is not held up.
+    - expression: >-
+        object.status.?observedGeneration.orValue(0) < object.metadata.generation
+        || !object.status.?conditions.orValue([]).exists(c, c.type == 'Stalled'
+        && c.?message.orValue('').startsWith('See plimsoll why ')
+        && !c.message.endsWith('(generation ' + string(object.metadata.generation) + ')'))
+      message: Plimsoll has yet to read this generation, and the Stalled condition is about an earlier one
 ---
 # Source: plimsoll/templates/admission.yaml
 apiVersion: admissionregistration.k8s.io/v1
