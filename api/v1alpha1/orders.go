@@ -29,7 +29,7 @@ type Attempt struct {
 	// Revision is the pod-template-hash.
 	// +kubebuilder:validation:MaxLength=63
 	Revision string `json:"revision"`
-	// Attempt rises on every template change and every retry.
+	// Attempt is 1 for the first rollout, and rises on every template change and every retry.
 	Attempt int64 `json:"attempt"`
 }
 

@@ -103,6 +103,7 @@ const (
 	EventGatesSkipped       EventReason = "GatesSkipped"
 	EventReleased           EventReason = "Released"
 	EventNotificationFailed EventReason = "NotificationFailed"
+	EventRecordFailed       EventReason = "RecordFailed"
 )
 
 // Notification is an event to send, with how the rollout stood when it happened.
@@ -117,4 +118,14 @@ type Notification struct {
 	Revision string      `json:"revision,omitempty"`
 	Stable   string      `json:"stable,omitempty"`
 	Summary  Summary     `json:"summary,omitzero"`
+
+	// Attempt and the fields after it come from the attempt's record.
+	Attempt      int64    `json:"attempt,omitempty"`
+	Images       []string `json:"images,omitempty"`
+	StableImages []string `json:"stableImages,omitempty"`
+	ChangeCause  string   `json:"changeCause,omitempty"`
+	// Action is the order or the freeze that led to the event.
+	Action *Action `json:"action,omitempty"`
+	// Sample is the one that failed a check.
+	Sample *SampleRecord `json:"sample,omitempty"`
 }

@@ -17,7 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "plimsoll.dev", Version: "v1alpha1
 
 // AddToScheme registers every kind and its list.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Shift{}, &ShiftList{})
+	scheme.AddKnownTypes(GroupVersion, &Shift{}, &ShiftList{}, &AttemptRecord{}, &AttemptRecordList{})
 	scheme.AddKnownTypes(GroupVersion, &Freeze{}, &FreezeList{}, &ClusterFreeze{}, &ClusterFreezeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

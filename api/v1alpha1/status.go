@@ -47,6 +47,8 @@ type ShiftStatus struct {
 	StableTemplate *PodTemplate `json:"stableTemplate,omitempty"`
 	// Rollout is the current attempt: the one for the Deployment's template.
 	Rollout Rollout `json:"rollout,omitzero"`
+	// Attempts is the highest number that an attempt has had.
+	Attempts int64 `json:"attempts,omitempty"`
 	// Revisions lists stable, the canary and every revision with pods or traffic.
 	Revisions []Revision `json:"revisions,omitempty"`
 	Route     Route      `json:"route,omitzero"`
@@ -63,6 +65,8 @@ type ShiftStatus struct {
 	RestoringSince *metav1.MicroTime `json:"restoringSince,omitempty"`
 	// Unsent holds the notifications that are still on their way, oldest first.
 	Unsent []Notification `json:"unsent,omitempty"`
+	// Recording holds what has happened lately, until that is stored in an AttemptRecord.
+	Recording *Recording `json:"recording,omitempty"`
 
 	// Policy is the policy in force, kept for when the ConfigMap's is bad or gone.
 	Policy string `json:"policy,omitempty"`
@@ -130,7 +134,7 @@ type Rollout struct {
 	// Background names the checks that run from step BackgroundFrom to the end.
 	Background     []string `json:"background,omitempty"`
 	BackgroundFrom int32    `json:"backgroundFrom,omitempty"`
-	// Step is the index of the current step.
+	// Step is an index into steps, so it is one less than the number that people are shown in summary.step.
 	Step          int32             `json:"step,omitempty"`
 	StepStartedAt *metav1.MicroTime `json:"stepStartedAt,omitempty"`
 	// Full means that the remaining gates are skipped.

@@ -1,7 +1,11 @@
 package v1alpha1
 
 import (
+	"fmt"
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/plimsoll-dev/plimsoll/weights"
 )
@@ -14,6 +18,39 @@ type Step struct {
 	SetHeaderRoute *HeaderRoute      `json:"setHeaderRoute,omitempty"`
 	SetMirrorRoute *MirrorRoute      `json:"setMirrorRoute,omitempty"`
 	Analysis       *Analysis         `json:"analysis,omitempty"`
+}
+
+// String writes the step much as the policy does.
+func (s Step) String() string {
+	route := func(kind, name string, matches int) string {
+		if matches == 0 {
+			return kind + " " + name + " removed"
+		}
+		return kind + " " + name
+	}
+	switch scale := s.SetCanaryScale; {
+	case s.SetWeight != nil:
+		return "setWeight " + s.SetWeight.String()
+	case s.Pause != nil && s.Pause.Duration != nil:
+		return "pause " + duration.HumanDuration(max(s.Pause.Duration.Duration, 0))
+	case s.Pause != nil:
+		return "pause until promoted"
+	case scale != nil && scale.Replicas != nil && *scale.Replicas == 1:
+		return "setCanaryScale 1 pod"
+	case scale != nil && scale.Replicas != nil:
+		return fmt.Sprintf("setCanaryScale %d pods", *scale.Replicas)
+	case scale != nil && scale.Weight != nil:
+		return "setCanaryScale " + scale.Weight.String()
+	case scale != nil:
+		return "setCanaryScale to match the weight"
+	case s.SetHeaderRoute != nil:
+		return route("setHeaderRoute", s.SetHeaderRoute.Name, len(s.SetHeaderRoute.Match))
+	case s.SetMirrorRoute != nil:
+		return route("setMirrorRoute", s.SetMirrorRoute.Name, len(s.SetMirrorRoute.Match))
+	case s.Analysis != nil:
+		return "analysis " + strings.Join(s.Analysis.Checks, ", ")
+	}
+	return "finishing"
 }
 
 // Pause waits for Duration, or without one for a person.

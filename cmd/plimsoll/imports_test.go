@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"meshes", "providers", "internal/serviceinfo"},
 	{"internal/policy", "internal/analysis", "internal/plugins", "internal/rbac", "metrics"},
 	{"internal/planner"},
-	{"internal/apply", "internal/workload", "internal/notify"},
+	{"internal/apply", "internal/workload", "internal/notify", "internal/record"},
 	{"internal/controller", "internal/sim", "internal/importer"},
 	{"internal/cli"},
 	{"app", "cmd"},

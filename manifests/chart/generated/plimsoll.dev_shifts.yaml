@@ -81,8 +81,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -159,8 +159,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -193,8 +193,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -307,8 +307,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -342,8 +342,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -377,8 +377,8 @@ spec:
                     format: date-time
                     type: string
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   by:
@@ -418,6 +418,10 @@ spec:
               ShiftStatus is everything that a new controller needs to carry on. It has one
               writer, and being atomic spares the API server tracking each field's owner.
             properties:
+              attempts:
+                description: Attempts is the highest number that an attempt has had.
+                format: int64
+                type: integer
               autoscaling:
                 description: Autoscaling is kept while an autoscaler may take a rollout's
                   extra pods for demand.
@@ -675,6 +679,477 @@ spec:
                   up, so that pods not yet started are not taken for pods lost.
                 format: int32
                 type: integer
+              recording:
+                description: Recording holds what has happened lately, until that
+                  is stored in an AttemptRecord.
+                properties:
+                  closed:
+                    description: Closed holds those that are on their way into AttemptRecords,
+                      oldest first.
+                    items:
+                      description: Record is what happened in one attempt. Its steps
+                        are counted from 1.
+                      properties:
+                        actions:
+                          description: Actions are people's orders and freezes.
+                          items:
+                            description: Action is something that a person did.
+                            properties:
+                              at:
+                                description: At is when, by that user's clock.
+                                format: date-time
+                                type: string
+                              by:
+                                description: By is the user's name in Kubernetes.
+                                  The admission policy refuses any other.
+                                maxLength: 512
+                                type: string
+                              detail:
+                                description: Detail completes the kind, such as "step
+                                  2" or "with force".
+                                type: string
+                              kind:
+                                description: ActionKind is an OrderKind, or one of
+                                  those below.
+                                type: string
+                              reason:
+                                maxLength: 500
+                                type: string
+                              time:
+                                description: Time is when the controller read it.
+                                format: date-time
+                                type: string
+                              verified:
+                                description: Verified means that the admission policy
+                                  was refusing false names. Otherwise the name is
+                                  only claimed.
+                                type: boolean
+                            required:
+                            - kind
+                            - time
+                            type: object
+                          type: array
+                        attempt:
+                          description: Attempt is 1 for the first rollout, and rises
+                            on every template change and every retry.
+                          format: int64
+                          type: integer
+                        cause:
+                          description: Cause says why it ended so.
+                          type: string
+                        changeCause:
+                          type: string
+                        endedAt:
+                          format: date-time
+                          type: string
+                        images:
+                          items:
+                            type: string
+                          type: array
+                        later:
+                          description: Later means that this only adds actions to
+                            the attempt's own record, which was closed before them.
+                          type: boolean
+                        number:
+                          description: Number is the revision's place in the Deployment's
+                            history.
+                          format: int64
+                          type: integer
+                        omitted:
+                          description: Omitted counts what was left out to bound the
+                            size.
+                          properties:
+                            actions:
+                              format: int32
+                              type: integer
+                            points:
+                              format: int32
+                              type: integer
+                            samples:
+                              format: int32
+                              type: integer
+                          type: object
+                        outcome:
+                          description: Outcome is empty while the attempt runs.
+                          type: string
+                        points:
+                          description: Points has the weights and pods whenever they
+                            changed. Each holds until the next.
+                          items:
+                            description: Point is how an attempt stood from one moment
+                              on.
+                            properties:
+                              actualWeight:
+                                pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                                type: string
+                              at:
+                                format: date-time
+                                type: string
+                              revisions:
+                                description: Revisions has those with pods or traffic.
+                                items:
+                                  description: RevisionPoint is one revision's traffic
+                                    and pods.
+                                  properties:
+                                    available:
+                                      format: int32
+                                      type: integer
+                                    desired:
+                                      format: int32
+                                      type: integer
+                                    hash:
+                                      type: string
+                                    weight:
+                                      pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                                      type: string
+                                  required:
+                                  - hash
+                                  type: object
+                                type: array
+                              setWeight:
+                                description: SetWeight and ActualWeight are those
+                                  of the attempt's revision.
+                                pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                                type: string
+                              step:
+                                description: Step is 0 once the attempt has ended.
+                                format: int32
+                                type: integer
+                            required:
+                            - at
+                            type: object
+                          type: array
+                        revision:
+                          description: Revision is the pod-template-hash.
+                          maxLength: 63
+                          type: string
+                        samples:
+                          items:
+                            description: SampleRecord is one sample of one check.
+                            properties:
+                              at:
+                                description: 'At is the time measured: the end of
+                                  the query''s window.'
+                                format: date-time
+                                type: string
+                              check:
+                                type: string
+                              decisive:
+                                description: Decisive means that it settled its check,
+                                  or counted towards the check's failure.
+                                type: boolean
+                              dryRun:
+                                type: boolean
+                              message:
+                                description: Message gives the value and the limit,
+                                  or why there is no value.
+                                type: string
+                              result:
+                                description: SampleResult is what one measurement
+                                  showed.
+                                type: string
+                              skipped:
+                                description: Skipped means that the canary could not
+                                  be measured for a reason of Plimsoll's own, so onNoData
+                                  does not apply.
+                                type: boolean
+                              step:
+                                description: Step is 0 for a check in the background.
+                                format: int32
+                                type: integer
+                              verdict:
+                                description: Verdict is where the check stood after
+                                  it.
+                                type: string
+                            required:
+                            - at
+                            - check
+                            - result
+                            - verdict
+                            type: object
+                          type: array
+                        stable:
+                          description: Stable is the revision that was stable when
+                            the attempt began.
+                          type: string
+                        stableImages:
+                          items:
+                            type: string
+                          type: array
+                        startedAt:
+                          format: date-time
+                          type: string
+                        steps:
+                          items:
+                            description: StepRecord is one step. It lasted until the
+                              next one started, or the attempt ended.
+                            properties:
+                              action:
+                                description: Action is the step in words, such as
+                                  "setWeight 20%".
+                                type: string
+                              skipped:
+                                type: boolean
+                              startedAt:
+                                description: StartedAt is absent if the step was skipped
+                                  or not reached, or began before the record did.
+                                format: date-time
+                                type: string
+                            required:
+                            - action
+                            type: object
+                          type: array
+                      required:
+                      - attempt
+                      - revision
+                      - startedAt
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    type: array
+                  open:
+                    description: 'Open is the record that is still growing: the current
+                      attempt''s, until only stable has pods.'
+                    properties:
+                      actions:
+                        description: Actions are people's orders and freezes.
+                        items:
+                          description: Action is something that a person did.
+                          properties:
+                            at:
+                              description: At is when, by that user's clock.
+                              format: date-time
+                              type: string
+                            by:
+                              description: By is the user's name in Kubernetes. The
+                                admission policy refuses any other.
+                              maxLength: 512
+                              type: string
+                            detail:
+                              description: Detail completes the kind, such as "step
+                                2" or "with force".
+                              type: string
+                            kind:
+                              description: ActionKind is an OrderKind, or one of those
+                                below.
+                              type: string
+                            reason:
+                              maxLength: 500
+                              type: string
+                            time:
+                              description: Time is when the controller read it.
+                              format: date-time
+                              type: string
+                            verified:
+                              description: Verified means that the admission policy
+                                was refusing false names. Otherwise the name is only
+                                claimed.
+                              type: boolean
+                          required:
+                          - kind
+                          - time
+                          type: object
+                        type: array
+                      attempt:
+                        description: Attempt is 1 for the first rollout, and rises
+                          on every template change and every retry.
+                        format: int64
+                        type: integer
+                      cause:
+                        description: Cause says why it ended so.
+                        type: string
+                      changeCause:
+                        type: string
+                      endedAt:
+                        format: date-time
+                        type: string
+                      images:
+                        items:
+                          type: string
+                        type: array
+                      later:
+                        description: Later means that this only adds actions to the
+                          attempt's own record, which was closed before them.
+                        type: boolean
+                      number:
+                        description: Number is the revision's place in the Deployment's
+                          history.
+                        format: int64
+                        type: integer
+                      omitted:
+                        description: Omitted counts what was left out to bound the
+                          size.
+                        properties:
+                          actions:
+                            format: int32
+                            type: integer
+                          points:
+                            format: int32
+                            type: integer
+                          samples:
+                            format: int32
+                            type: integer
+                        type: object
+                      outcome:
+                        description: Outcome is empty while the attempt runs.
+                        type: string
+                      points:
+                        description: Points has the weights and pods whenever they
+                          changed. Each holds until the next.
+                        items:
+                          description: Point is how an attempt stood from one moment
+                            on.
+                          properties:
+                            actualWeight:
+                              pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                              type: string
+                            at:
+                              format: date-time
+                              type: string
+                            revisions:
+                              description: Revisions has those with pods or traffic.
+                              items:
+                                description: RevisionPoint is one revision's traffic
+                                  and pods.
+                                properties:
+                                  available:
+                                    format: int32
+                                    type: integer
+                                  desired:
+                                    format: int32
+                                    type: integer
+                                  hash:
+                                    type: string
+                                  weight:
+                                    pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                                    type: string
+                                required:
+                                - hash
+                                type: object
+                              type: array
+                            setWeight:
+                              description: SetWeight and ActualWeight are those of
+                                the attempt's revision.
+                              pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                              type: string
+                            step:
+                              description: Step is 0 once the attempt has ended.
+                              format: int32
+                              type: integer
+                          required:
+                          - at
+                          type: object
+                        type: array
+                      revision:
+                        description: Revision is the pod-template-hash.
+                        maxLength: 63
+                        type: string
+                      samples:
+                        items:
+                          description: SampleRecord is one sample of one check.
+                          properties:
+                            at:
+                              description: 'At is the time measured: the end of the
+                                query''s window.'
+                              format: date-time
+                              type: string
+                            check:
+                              type: string
+                            decisive:
+                              description: Decisive means that it settled its check,
+                                or counted towards the check's failure.
+                              type: boolean
+                            dryRun:
+                              type: boolean
+                            message:
+                              description: Message gives the value and the limit,
+                                or why there is no value.
+                              type: string
+                            result:
+                              description: SampleResult is what one measurement showed.
+                              type: string
+                            skipped:
+                              description: Skipped means that the canary could not
+                                be measured for a reason of Plimsoll's own, so onNoData
+                                does not apply.
+                              type: boolean
+                            step:
+                              description: Step is 0 for a check in the background.
+                              format: int32
+                              type: integer
+                            verdict:
+                              description: Verdict is where the check stood after
+                                it.
+                              type: string
+                          required:
+                          - at
+                          - check
+                          - result
+                          - verdict
+                          type: object
+                        type: array
+                      stable:
+                        description: Stable is the revision that was stable when the
+                          attempt began.
+                        type: string
+                      stableImages:
+                        items:
+                          type: string
+                        type: array
+                      startedAt:
+                        format: date-time
+                        type: string
+                      steps:
+                        items:
+                          description: StepRecord is one step. It lasted until the
+                            next one started, or the attempt ended.
+                          properties:
+                            action:
+                              description: Action is the step in words, such as "setWeight
+                                20%".
+                              type: string
+                            skipped:
+                              type: boolean
+                            startedAt:
+                              description: StartedAt is absent if the step was skipped
+                                or not reached, or began before the record did.
+                              format: date-time
+                              type: string
+                          required:
+                          - action
+                          type: object
+                        type: array
+                    required:
+                    - attempt
+                    - revision
+                    - startedAt
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  seen:
+                    description: Seen lists the standing orders that are on record.
+                    items:
+                      description: SeenOrder tells an order that is on record from
+                        the next of its kind.
+                      properties:
+                        digest:
+                          type: string
+                        kind:
+                          description: OrderKind is an order's field in ShiftSpec.
+                          type: string
+                        verified:
+                          description: Verified means that the admission policy was
+                            refusing false names when the order was first read.
+                          type: boolean
+                      required:
+                      - digest
+                      - kind
+                      type: object
+                    type: array
+                  unlisted:
+                    description: Unlisted counts the records closed since the AttemptRecords
+                      were last listed, to delete the old ones.
+                    format: int32
+                    type: integer
+                type: object
               release:
                 description: Release is set from when the Deployment starts to go
                   back to Kubernetes.
@@ -817,8 +1292,8 @@ spec:
                   template.'
                 properties:
                   attempt:
-                    description: Attempt rises on every template change and every
-                      retry.
+                    description: Attempt is 1 for the first rollout, and rises on
+                      every template change and every retry.
                     format: int64
                     type: integer
                   background:
@@ -976,7 +1451,8 @@ spec:
                     format: date-time
                     type: string
                   step:
-                    description: Step is the index of the current step.
+                    description: Step is an index into steps, so it is one less than
+                      the number that people are shown in summary.step.
                     format: int32
                     type: integer
                   stepStartedAt:
@@ -1434,6 +1910,49 @@ spec:
                   description: Notification is an event to send, with how the rollout
                     stood when it happened.
                   properties:
+                    action:
+                      description: Action is the order or the freeze that led to the
+                        event.
+                      properties:
+                        at:
+                          description: At is when, by that user's clock.
+                          format: date-time
+                          type: string
+                        by:
+                          description: By is the user's name in Kubernetes. The admission
+                            policy refuses any other.
+                          maxLength: 512
+                          type: string
+                        detail:
+                          description: Detail completes the kind, such as "step 2"
+                            or "with force".
+                          type: string
+                        kind:
+                          description: ActionKind is an OrderKind, or one of those
+                            below.
+                          type: string
+                        reason:
+                          maxLength: 500
+                          type: string
+                        time:
+                          description: Time is when the controller read it.
+                          format: date-time
+                          type: string
+                        verified:
+                          description: Verified means that the admission policy was
+                            refusing false names. Otherwise the name is only claimed.
+                          type: boolean
+                      required:
+                      - kind
+                      - time
+                      type: object
+                    attempt:
+                      description: Attempt and the fields after it come from the attempt's
+                        record.
+                      format: int64
+                      type: integer
+                    changeCause:
+                      type: string
                     event:
                       description: EventReason is the reason of an event on a Shift.
                       type: string
@@ -1441,6 +1960,10 @@ spec:
                       description: ID is the same on every try, so that a receiver
                         can drop repeats.
                       type: string
+                    images:
+                      items:
+                        type: string
+                      type: array
                     message:
                       type: string
                     phase:
@@ -1448,8 +1971,53 @@ spec:
                       type: string
                     revision:
                       type: string
+                    sample:
+                      description: Sample is the one that failed a check.
+                      properties:
+                        at:
+                          description: 'At is the time measured: the end of the query''s
+                            window.'
+                          format: date-time
+                          type: string
+                        check:
+                          type: string
+                        decisive:
+                          description: Decisive means that it settled its check, or
+                            counted towards the check's failure.
+                          type: boolean
+                        dryRun:
+                          type: boolean
+                        message:
+                          description: Message gives the value and the limit, or why
+                            there is no value.
+                          type: string
+                        result:
+                          description: SampleResult is what one measurement showed.
+                          type: string
+                        skipped:
+                          description: Skipped means that the canary could not be
+                            measured for a reason of Plimsoll's own, so onNoData does
+                            not apply.
+                          type: boolean
+                        step:
+                          description: Step is 0 for a check in the background.
+                          format: int32
+                          type: integer
+                        verdict:
+                          description: Verdict is where the check stood after it.
+                          type: string
+                      required:
+                      - at
+                      - check
+                      - result
+                      - verdict
+                      type: object
                     stable:
                       type: string
+                    stableImages:
+                      items:
+                        type: string
+                      type: array
                     summary:
                       description: Summary describes the template's revision.
                       properties:
