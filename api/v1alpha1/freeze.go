@@ -118,3 +118,13 @@ func (f FreezeStatus) Describe() string {
 
 // Frozen reports whether a freeze, or not knowing of one, holds the running attempt.
 func (r *Rollout) Frozen() bool { return r.Outcome == "" && r.FrozenSince != nil }
+
+// Holding returns the first freeze that does not let the template's revision through, or nil.
+func (s *ShiftStatus) Holding() *FreezeStatus {
+	for i := range s.Freezes {
+		if s.Freezes[i].LetThrough == nil {
+			return &s.Freezes[i]
+		}
+	}
+	return nil
+}

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/policy", "internal/analysis", "internal/plugins", "internal/rbac", "metrics"},
 	{"internal/planner"},
 	{"internal/apply", "internal/workload", "internal/notify", "internal/record"},
-	{"internal/controller", "internal/sim", "internal/importer"},
+	{"internal/controller", "internal/sim", "internal/importer", "internal/steer"},
 	{"internal/cli"},
 	{"app", "cmd"},
 }

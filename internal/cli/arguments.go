@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -76,25 +75,6 @@ func addTimeoutFlag(cmd *cobra.Command) *timeout {
 	var limit timeout
 	cmd.Flags().Var(&limit, "timeout", "give up after this long (default: never)")
 	return &limit
-}
-
-// revisionRef is a pod-template-hash or a revision number, as a person typed it.
-type revisionRef string
-
-func (r *revisionRef) String() string { return string(*r) }
-func (r *revisionRef) Type() string   { return "hash|number" }
-
-// Set refuses an empty value, so that a script's unset variable cannot switch a guard off.
-func (r *revisionRef) Set(text string) error {
-	if *r = revisionRef(strings.TrimSpace(text)); *r == "" {
-		return errors.New("give a pod-template-hash or a revision number")
-	}
-	return nil
-}
-
-func (r revisionRef) matches(number int64, hash string) bool {
-	typed, err := strconv.ParseInt(string(r), 10, 64)
-	return string(r) == hash || err == nil && typed > 0 && typed == number
 }
 
 // deploymentName also takes the forms that kubectl prints, such as deployment.apps/web.

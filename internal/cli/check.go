@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 // checkOrderTimeout is how long a controller may take to read a check order. It outlasts a change of leader.
@@ -53,6 +54,7 @@ no controller answered, 7 a check failed, met an error or had no data.`,
 	}
 	cmd.Flags().StringSliceVar(&order.Only, "only", nil, "run only the checks of these names")
 	cmd.Flags().BoolVar(&order.Jobs, "jobs", false, "also start the Job checks, and wait for them")
+	reason := addReasonFlag(cmd)
 	limit := addTimeoutFlag(cmd)
 	output := addOutputFlag(cmd)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -65,14 +67,14 @@ no controller answered, 7 a check failed, met an error or had no data.`,
 		ctx, cancel := limit.bound(ctx)
 		defer cancel()
 		order.ID = rand.Text()
-		s, err := a.runChecks(ctx, kube, name, order)
+		s, err := a.runChecks(ctx, kube, name, order, a.origin(ctx, kube, *reason))
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			return withExit(exitTimedOut, fmt.Errorf("the checks of %s did not end within --timeout", name))
 		} else if err != nil {
 			return err
 		}
 		result := checkOutputOf(s)
-		if err := a.stdout.emit(*output, result, func() { printChecks(a.stdout, result, s.label(result.Revision)) }); err != nil || result.OK {
+		if err := a.stdout.emit(*output, result, func() { printChecks(a.stdout, result, s.Label(result.Revision)) }); err != nil || result.OK {
 			return err
 		}
 		return withExit(exitCheckFailed, errReported)
@@ -80,21 +82,15 @@ no controller answered, 7 a check failed, met an error or had no data.`,
 }
 
 // runChecks returns the state whose status has the whole report.
-func (a *app) runChecks(ctx context.Context, kube *cluster, name string, order v1alpha1.CheckOrder) (last rolloutState, err error) {
+func (a *app) runChecks(ctx context.Context, kube *cluster, name string, order v1alpha1.CheckOrder, origin v1alpha1.Origin) (last steer.State, err error) {
 	// An order that stayed would be carried out by a controller that starts later, and its report would stay in the status.
 	defer kube.withdrawCheck(ctx, name, order.ID)
-	_, _, err = kube.writeOrder(ctx, name, withCommonChecks("", func(_, s rolloutState) (string, error) {
-		if s.shift.Spec.Release != nil {
-			return "", fmt.Errorf("%s is being released, so its checks will not run again", name)
-		}
-		s.shift.Spec.Check = &order
-		return "", nil
-	}))
+	_, err = steer.Give(ctx, kube, kube.key(name), steer.Order{Request: steer.Check(order), Origin: origin})
 	if err != nil {
 		return last, err
 	}
 	waiter := checkWaiter{id: order.ID, since: time.Now()}
-	err = poll(ctx, a.stderr, func() (rolloutState, error) { return kube.readState(ctx, name) }, func(s rolloutState) (bool, error) {
+	err = poll(ctx, a.stderr, func() (steer.State, error) { return kube.readState(ctx, name) }, func(s steer.State) (bool, error) {
 		last = s
 		return waiter.evaluate(s, time.Now())
 	})
@@ -103,7 +99,7 @@ func (a *app) runChecks(ctx context.Context, kube *cluster, name string, order v
 
 // withdrawCheck leaves another command's order alone. Its failure is harmless, since an order is carried out only once.
 func (c *cluster) withdrawCheck(ctx context.Context, name, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), controllerTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), steer.ControllerTimeout)
 	defer cancel()
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/check/id", "value": %q}, {"op": "remove", "path": "/spec/check"}]`, id)
 	_ = c.Patch(ctx, &v1alpha1.Shift{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: name}}, client.RawPatch(types.JSONPatchType, patch))
@@ -117,25 +113,25 @@ type checkWaiter struct {
 	since   time.Time
 }
 
-func (w *checkWaiter) evaluate(s rolloutState, now time.Time) (done bool, err error) {
-	report, order := s.status().Check, s.shift.Spec.Check
+func (w *checkWaiter) evaluate(s steer.State, now time.Time) (done bool, err error) {
+	report, order := s.Status().Check, s.Shift.Spec.Check
 	answered := report != nil && report.ID == w.id
 	switch {
 	case answered && report.Refusal != "":
-		return true, fmt.Errorf("the checks of %s were not run: %s", s.name(), report.Refusal)
+		return true, fmt.Errorf("the checks of %s were not run: %s", s.Name(), report.Refusal)
 	case answered && report.Next() < 0:
 		return true, nil
 	case order == nil:
 		return true, withExit(exitSuperseded, errors.New("the order is gone from the Shift: another 'plimsoll check' replaced it, or the CRD is older than this command; try again, or run 'plimsoll doctor'"))
 	case order.ID != w.id:
-		return true, withExit(exitSuperseded, fmt.Errorf("another 'plimsoll check' of %s replaced this one; try again when it has ended", s.name()))
+		return true, withExit(exitSuperseded, fmt.Errorf("another 'plimsoll check' of %s replaced this one; try again when it has ended", s.Name()))
 	case answered:
 		return w.awaitResult(report.Checks[report.Next()], now)
-	case s.orderUnread() && s.refusal() != "":
-		return true, fmt.Errorf("the controller reads no order until this is fixed: %s", s.refusal())
-	case !s.orderUnread():
-		why := cmp.Or(s.status().Wait, &v1alpha1.Wait{Message: "it may be older than this command; run 'plimsoll doctor'"})
-		return true, fmt.Errorf("the controller ran no check of %s: %s", s.name(), why.Message)
+	case s.OrderUnread() && s.Refusal() != "":
+		return true, fmt.Errorf("the controller reads no order until this is fixed: %s", s.Refusal())
+	case !s.OrderUnread():
+		why := cmp.Or(s.Status().Wait, &v1alpha1.Wait{Message: "it may be older than this command; run 'plimsoll doctor'"})
+		return true, fmt.Errorf("the controller ran no check of %s: %s", s.Name(), why.Message)
 	case now.Sub(w.since) > checkOrderTimeout:
 		return true, withExit(exitTimedOut, fmt.Errorf("no controller has answered in %s, and only a controller can run checks; run 'plimsoll doctor'", checkOrderTimeout))
 	}
@@ -152,10 +148,10 @@ func (w *checkWaiter) awaitResult(check v1alpha1.CheckResult, now time.Time) (do
 	return false, nil
 }
 
-func checkOutputOf(s rolloutState) checkOutput {
-	report := s.status().Check
+func checkOutputOf(s steer.State) checkOutput {
+	report := s.Status().Check
 	return checkOutput{
-		Namespace: s.shift.Namespace, Name: s.name(), Revision: report.Revision, Checks: append([]v1alpha1.CheckResult{}, report.Checks...),
+		Namespace: s.Shift.Namespace, Name: s.Name(), Revision: report.Revision, Checks: append([]v1alpha1.CheckResult{}, report.Checks...),
 		OK: !slices.ContainsFunc(report.Checks, func(check v1alpha1.CheckResult) bool { return styleOfResult(check.Result) == red }),
 	}
 }

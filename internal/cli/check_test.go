@@ -11,18 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 func TestCheckNeverWaitsForEver(t *testing.T) {
 	ordered := func(id string) func(*fixture) {
-		return func(s *fixture) { s.shift.Generation, s.shift.Spec.Check = 1, &v1alpha1.CheckOrder{ID: id} }
+		return func(s *fixture) { s.Shift.Generation, s.Shift.Spec.Check = 1, &v1alpha1.CheckOrder{ID: id} }
 	}
 	read := func(report *v1alpha1.CheckReport) func(*fixture) {
-		return func(s *fixture) { s.status().ObservedGeneration, s.status().Check = 1, report }
+		return func(s *fixture) { s.Status().ObservedGeneration, s.Status().Check = 1, report }
 	}
 	pending := &v1alpha1.CheckReport{ID: "a", Checks: []v1alpha1.CheckResult{{Name: "slow", Limit: &metav1.Duration{Duration: time.Minute}}}}
 	for want, c := range map[string]struct {
-		state view
+		state steer.View
 		after time.Duration
 		code  exitCode
 	}{
@@ -35,10 +36,10 @@ func TestCheckNeverWaitsForEver(t *testing.T) {
 	} {
 		w := checkWaiter{id: "a", since: noon}
 		if c.after > 0 {
-			done, err := w.evaluate(c.state.rolloutState, noon)
+			done, err := w.evaluate(c.state.State, noon)
 			require.False(t, done, "%s: %v", want, err)
 		}
-		done, err := w.evaluate(c.state.rolloutState, noon.Add(c.after))
+		done, err := w.evaluate(c.state.State, noon.Add(c.after))
 		assert.True(t, done, want)
 		assert.ErrorContains(t, err, want)
 		coded, _ := errors.AsType[exitError](err)
@@ -48,14 +49,14 @@ func TestCheckNeverWaitsForEver(t *testing.T) {
 
 func TestCheckPrintsAQueryAsText(t *testing.T) {
 	s := atGate(func(s *fixture) {
-		s.status().Check = &v1alpha1.CheckReport{Revision: "v2", Checks: []v1alpha1.CheckResult{
+		s.Status().Check = &v1alpha1.CheckReport{Revision: "v2", Checks: []v1alpha1.CheckResult{
 			{Name: "errors", Result: v1alpha1.SampleUndecided, Message: "too few", Queries: []v1alpha1.Query{{Text: "sum(\x1b[2J\n  q)\n", Answer: "7"}}},
 			{Name: "smoke", Result: v1alpha1.SampleNotRun, Message: "pass --jobs"},
 		}}
 	})
 	var out strings.Builder
-	result := checkOutputOf(s.rolloutState)
-	printChecks(&printer{raw: &out}, result, s.label(result.Revision))
+	result := checkOutputOf(s.State)
+	printChecks(&printer{raw: &out}, result, s.Label(result.Revision))
 	assert.Equal(t, `web: checks against stable, revision 2 (v2)
 
 errors
@@ -69,6 +70,6 @@ smoke
 `, out.String())
 	assert.EqualValues(t, strings.Repeat("é", 500)+"... (-o json has the rest)", queryLines(strings.Repeat("é", 501)))
 	assert.True(t, result.OK)
-	s.status().Check.Checks[1].Result = v1alpha1.SampleNoData
-	assert.False(t, checkOutputOf(s.rolloutState).OK)
+	s.Status().Check.Checks[1].Result = v1alpha1.SampleNoData
+	assert.False(t, checkOutputOf(s.State).OK)
 }

@@ -27,6 +27,8 @@ func (a *app) commandGroups() []commandGroup {
 			a.resumeCommand(),
 			a.undoCommand(),
 			a.restartCommand(),
+			a.freezeCommand(),
+			a.unfreezeCommand(),
 		}},
 
 		{"Write a policy", []*cobra.Command{

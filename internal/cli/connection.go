@@ -14,7 +14,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -24,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 // connection finds the cluster the way kubectl does.
@@ -99,7 +99,7 @@ func (c *connection) open(warnings *printer) (*cluster, error) {
 // explain adds the fix to errors that any command can meet.
 func explain(err error) error {
 	if noKind, ok := errors.AsType[*meta.NoKindMatchError](err); ok && noKind.GroupKind.Group == v1alpha1.GroupVersion.Group {
-		return errors.New("this cluster has no Shift CRD; install Plimsoll, or check --context")
+		return fmt.Errorf("this cluster has no %s CRD; install Plimsoll, or check --context", noKind.GroupKind.Kind)
 	}
 	if unreachable, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%w; check that %s can be reached", err, hostOf(unreachable.URL))
@@ -157,12 +157,15 @@ func (c *cluster) key(name string) client.ObjectKey {
 }
 
 func (c *cluster) deployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
-	deployment := &appsv1.Deployment{}
-	err := c.Get(ctx, c.key(name), deployment)
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%w in namespace %q; check the name, or pass -n", err, c.namespace)
-	}
-	return deployment, err
+	return steer.ReadDeployment(ctx, c, c.key(name))
+}
+
+func (c *cluster) readState(ctx context.Context, name string) (steer.State, error) {
+	return steer.Read(ctx, c, c.key(name))
+}
+
+func (c *cluster) view(ctx context.Context, name string) (steer.View, error) {
+	return steer.ReadView(ctx, c, c.key(name))
 }
 
 // editDeployment writes a change only to the Deployment as edit saw it, and starts again after a conflict.

@@ -18,6 +18,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/rbac"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
@@ -115,22 +116,22 @@ func (c *cluster) checkShift(ctx context.Context, name string) (finding, *v1alph
 	const check = "shift"
 	s, err := c.readState(ctx, name)
 	if err == nil {
-		s, err = c.awaitController(ctx, s)
+		s, err = steer.AwaitController(ctx, c, s)
 	}
-	_, unmanaged := errors.AsType[notManagedError](err)
+	_, unmanaged := errors.AsType[steer.NotManagedError](err)
 	switch {
 	case err != nil && !unmanaged:
 		return skipped(check, err), &v1alpha1.ShiftStatus{}
 	case unmanaged:
 		return findingf(severityError, check, "no controller has taken it on; check that one runs, and that its namespaces or shard cover %s", c.namespace), &v1alpha1.ShiftStatus{}
-	case s.changeUnread():
-		return findingf(severityError, check, "no controller has read its latest change; check the controller's log"), s.status()
-	case s.released():
-		return findingf(severityWarning, check, "it was released by order; remove its entry, or delete the Shift to take it on again"), s.status()
-	case stuck(s.status(), time.Now()):
-		return findingf(severityWarning, check, "%s and stuck; run 'plimsoll why %s'", s.status().Phase, name), s.status()
+	case s.ChangeUnread():
+		return findingf(severityError, check, "no controller has read its latest change; check the controller's log"), s.Status()
+	case s.Released():
+		return findingf(severityWarning, check, "it was released by order; remove its entry, or delete the Shift to take it on again"), s.Status()
+	case steer.Stuck(s.Status(), time.Now()):
+		return findingf(severityWarning, check, "%s and stuck; run 'plimsoll why %s'", s.Status().Phase, name), s.Status()
 	}
-	return findingf(severityOK, check, "%s", s.status().Phase), s.status()
+	return findingf(severityOK, check, "%s", s.Status().Phase), s.Status()
 }
 
 func (c *cluster) checkAutoscalers(ctx context.Context, name string) []finding {

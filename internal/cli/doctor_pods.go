@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/plimsoll-dev/plimsoll/internal/serviceinfo"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 	"github.com/plimsoll-dev/plimsoll/meshes"
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
@@ -56,7 +57,7 @@ func checkBudgets(deployment *appsv1.Deployment, budgets []policyv1.PodDisruptio
 		case replicas > 0 && evictable(spec, replicas) <= 0:
 			findings = append(findings, findingf(severityWarning, check,
 				"PodDisruptionBudget %s lets none of the %s be evicted, so restart and node drains wait for ever; allow one",
-				budget.Name, count(replicas, "pod")))
+				budget.Name, steer.Count(replicas, "pod")))
 		case spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.Int:
 			findings = append(findings, findingf(severityWarning, check,
 				"PodDisruptionBudget %s has minAvailable: %d, which pods with no traffic also satisfy, "+

@@ -10,10 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
-
-// overdueAfter is how far past a deadline a wait must be before we suspect that the controller is down.
-const overdueAfter = time.Minute
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -43,7 +41,7 @@ while it waits at a pause, or while setCanaryScale or a pause order caps it.`,
 			return err
 		}
 		now := time.Now()
-		shifts.Items = slices.DeleteFunc(shifts.Items, func(s v1alpha1.Shift) bool { return *stuckOnly && !stuck(&s.Status, now) })
+		shifts.Items = slices.DeleteFunc(shifts.Items, func(s v1alpha1.Shift) bool { return *stuckOnly && !steer.Stuck(&s.Status, now) })
 		shifts.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ShiftList"))
 		for i := range shifts.Items {
 			shifts.Items[i].ManagedFields = nil
@@ -79,21 +77,12 @@ func (c *cluster) scopeName(everywhere bool) string {
 	return fmt.Sprintf("namespace %q", c.namespace)
 }
 
-func stuck(status *v1alpha1.ShiftStatus, now time.Time) bool {
-	capped := status.Rollout.Outcome == "" && status.Rollout.Cap.Unwanted()
-	return status.Phase == v1alpha1.PhaseDegraded || status.Phase == v1alpha1.PhaseAborted || capped || overdue(status.Wait, now)
-}
-
-func overdue(wait *v1alpha1.Wait, now time.Time) bool {
-	return wait != nil && wait.Deadline != nil && now.Sub(wait.Deadline.Time) > overdueAfter
-}
-
 func listRows(p *printer, shifts []v1alpha1.Shift, withNamespace bool, now time.Time) [][]safe {
 	rows := [][]safe{cells("NAMESPACE", "NAME", "PHASE", "STEP", "SET", "ACTUAL", "WAITING")}
 	for _, shift := range shifts {
 		status, waiting := shift.Status, "-"
 		if status.Wait != nil {
-			waiting = fmt.Sprintf("%s for %s", status.Wait.Reason, span(now.Sub(status.Wait.Since.Time)))
+			waiting = fmt.Sprintf("%s for %s", status.Wait.Reason, steer.Span(now.Sub(status.Wait.Since.Time)))
 		}
 		row := append(cells(shift.Namespace, shift.Name), p.paint(phaseStyle(status.Phase), cmp.Or(string(status.Phase), "-")))
 		rows = append(rows, append(row, cells(

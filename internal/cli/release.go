@@ -15,6 +15,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/controller"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
@@ -54,6 +55,7 @@ Remove the ConfigMap's entry to be rid of it, or delete it to start again.`,
 	addChoiceFlag(cmd, &keep, "keep", "", "the revision to end on, if a rollout is running or aborted", keepStable, keepCanary)
 	all := cmd.Flags().Bool("all", false, "release every managed Deployment in the namespace, or with -A in the cluster")
 	everywhere := addAllNamespacesFlag(cmd)
+	reason := addReasonFlag(cmd)
 	limit := addTimeoutFlag(cmd)
 	a.plugins.BindMeshFlags(cmd.Flags())
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -65,10 +67,11 @@ Remove the ConfigMap's entry to be rid of it, or delete it to start again.`,
 	return a.onDeployment(cmd, func(ctx context.Context, kube *cluster, name string) (err error) {
 		ctx, cancel := limit.bound(ctx)
 		defer cancel()
+		order := releaseOrder{keep: keep, origin: a.origin(ctx, kube, *reason)}
 		if *all {
-			err = a.releaseAll(ctx, kube, *everywhere, keep)
+			err = a.releaseAll(ctx, kube, *everywhere, order)
 		} else {
-			err = a.release(ctx, kube, name, &releaseOrder{keep: keep})
+			err = a.release(ctx, kube, name, &order)
 		}
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			return withExit(exitTimedOut, errors.New("timed out; the order stands, and running this command again carries on"))
@@ -77,7 +80,7 @@ Remove the ConfigMap's entry to be rid of it, or delete it to start again.`,
 	})
 }
 
-func (a *app) releaseAll(ctx context.Context, kube *cluster, everywhere bool, keep keepChoice) error {
+func (a *app) releaseAll(ctx context.Context, kube *cluster, everywhere bool, order releaseOrder) error {
 	keys, err := kube.managed(ctx, everywhere)
 	if err != nil {
 		return err
@@ -86,7 +89,7 @@ func (a *app) releaseAll(ctx context.Context, kube *cluster, everywhere bool, ke
 		a.stderr.Printf("No Deployment is managed in %s.\n", kube.scopeName(everywhere))
 	}
 	return a.eachDeployment(ctx, keys, "not released", func(key client.ObjectKey) error {
-		return a.release(ctx, kube.in(key.Namespace), key.Name, &releaseOrder{keep: keep})
+		return a.release(ctx, kube.in(key.Namespace), key.Name, new(order))
 	})
 }
 
@@ -111,7 +114,7 @@ func (a *app) eachDeployment(ctx context.Context, keys []client.ObjectKey, failu
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return ctx.Err()
 		}
-		return fmt.Errorf("%d of %s %s", failed.Load(), count(len(keys), "Deployment"), failure)
+		return fmt.Errorf("%d of %s %s", failed.Load(), steer.Count(len(keys), "Deployment"), failure)
 	}
 	return nil
 }
@@ -189,26 +192,26 @@ var errNoController = errors.New("no controller answers")
 // followRelease watches a controller at work, until it is done or it is time to ask again.
 func (a *app) followRelease(ctx context.Context, kube *cluster, name string, report func(*v1alpha1.ShiftStatus)) (released bool, err error) {
 	asked := time.Now()
-	read := func() (rolloutState, error) {
+	read := func() (steer.State, error) {
 		s, err := kube.readState(ctx, name)
-		if _, gone := errors.AsType[notManagedError](err); gone {
+		if _, gone := errors.AsType[steer.NotManagedError](err); gone {
 			return s, nil
 		}
 		return s, err
 	}
-	err = poll(ctx, a.stderr, read, func(s rolloutState) (bool, error) {
-		if s.shift == nil || s.released() {
+	err = poll(ctx, a.stderr, read, func(s steer.State) (bool, error) {
+		if s.Shift == nil || s.Released() {
 			// With no entry in the ConfigMap, the Shift goes as the release ends.
-			released = !workload.IsHeld(s.deployment)
-			if released || s.shift == nil {
+			released = !workload.IsHeld(s.Deployment)
+			if released || s.Shift == nil {
 				return true, nil
 			}
 		}
-		if s.orderUnread() && time.Since(asked) > controllerTimeout {
+		if s.OrderUnread() && time.Since(asked) > steer.ControllerTimeout {
 			return true, errNoController
 		}
-		if !s.orderUnread() {
-			report(s.status())
+		if !s.OrderUnread() {
+			report(s.Status())
 		}
 		return time.Since(asked) > askAgainAfter, nil
 	})

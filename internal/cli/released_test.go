@@ -24,6 +24,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/internal/plugins/pluginstest"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/sim"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 	"github.com/plimsoll-dev/plimsoll/providers/http"
 	"github.com/plimsoll-dev/plimsoll/providers/job"
 	"github.com/plimsoll-dev/plimsoll/providers/kit/outbound"
@@ -77,7 +78,7 @@ func commandsAndFlags(t *testing.T) (names []string) {
 
 // exitCodes runs what the commands run, from the state or the command line to the code.
 func exitCodes(t *testing.T) (names []string) {
-	waitThrough := func(states ...view) (err error) {
+	waitThrough := func(states ...steer.View) (err error) {
 		w := waiter{goal: untilPromoted}
 		for _, state := range states {
 			_, _, err = w.evaluate(state, noon)
@@ -96,7 +97,7 @@ func exitCodes(t *testing.T) (names []string) {
 	interrupted, interrupt := context.WithCancel(t.Context())
 	interrupt()
 	_, badName := deploymentName("service/web")
-	_, badOrder := pause(rolloutState{}, atGate(promoted).rolloutState)
+	_, _, badOrder := steer.Order{Request: steer.Pause{}}.Decide(steer.State{}, atGate(promoted), noon)
 	for meaning, err := range map[string]error{
 		"success":     waitThrough(atGate(promoted)),
 		"failure":     badOrder,
@@ -104,7 +105,7 @@ func exitCodes(t *testing.T) (names []string) {
 		"aborted":     waitThrough(atGate(aborted)),
 		"superseded":  waitThrough(atGate(), atGate(v4Started)),
 		"timed out":   waitUntil(expired),
-		"degraded":    waitThrough(atGate(func(s *fixture) { s.status().Phase = v1alpha1.PhaseDegraded })),
+		"degraded":    waitThrough(atGate(func(s *fixture) { s.Status().Phase = v1alpha1.PhaseDegraded })),
 		"interrupted": waitUntil(interrupted),
 	} {
 		names = append(names, fmt.Sprintf("exit %d %s", a.report(interrupted, &cobra.Command{}, err), meaning))
@@ -178,7 +179,7 @@ func metricNames(t *testing.T) (names []string) {
 // outputFields lists what -o json prints.
 func outputFields() (names []string) {
 	for prefix, value := range map[string]any{
-		"status ": v1alpha1.Shift{}, "why ": explanation{}, "history ": historyReport{}, "doctor findings.": finding{},
+		"status ": v1alpha1.Shift{}, "why ": steer.Explanation{}, "history ": historyReport{}, "doctor findings.": finding{},
 		"check ": checkOutput{}, "lint ": lintReport{}, "simulate ": sim.Timeline{}, "import ": importer.Result{}, "version ": versionInfo{},
 	} {
 		names = append(names, jsonFields("json "+prefix, reflect.TypeOf(value))...)

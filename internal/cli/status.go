@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -35,7 +34,7 @@ beside the actual one. With -o json or -o yaml, print the Shift.
 		if err != nil {
 			return err
 		}
-		return a.stdout.emit(*output, view.shift, func() { view.print(a.stdout, time.Now()) })
+		return a.stdout.emit(*output, view.Shift, func() { printStatus(a.stdout, view, time.Now()) })
 	})
 }
 
@@ -43,55 +42,55 @@ func (a *app) watchStatus(ctx context.Context, kube *cluster, name string, outpu
 	// Views are compared as drawn at one fixed time, so that a growing age is no change.
 	fixed := time.Now()
 	var last []byte
-	read := func() (view, error) { return kube.view(ctx, name) }
-	return poll(ctx, a.stderr, read, func(v view) (bool, error) {
+	read := func() (steer.View, error) { return kube.view(ctx, name) }
+	return poll(ctx, a.stderr, read, func(v steer.View) (bool, error) {
 		if output == formatText && a.stdout.terminal {
-			a.stdout.redraw(func(p *printer) { v.print(p, time.Now()) })
+			a.stdout.redraw(func(p *printer) { printStatus(p, v, time.Now()) })
 			return false, nil
 		}
 		var frame bytes.Buffer
 		trial := &printer{raw: &frame}
-		if err := trial.emit(output, v.shift, func() { v.print(trial, fixed) }); err != nil || bytes.Equal(frame.Bytes(), last) {
+		if err := trial.emit(output, v.Shift, func() { printStatus(trial, v, fixed) }); err != nil || bytes.Equal(frame.Bytes(), last) {
 			return false, err
 		}
 		if last != nil && output != formatJSON {
 			a.stdout.Printf("---\n")
 		}
 		last = frame.Bytes()
-		return false, a.stdout.emit(output, v.shift, func() { v.print(a.stdout, time.Now()) })
+		return false, a.stdout.emit(output, v.Shift, func() { printStatus(a.stdout, v, time.Now()) })
 	})
 }
 
-func (v view) print(p *printer, now time.Time) {
-	status := v.status()
+func printStatus(p *printer, v steer.View, now time.Time) {
+	status := v.Status()
 	rows := [][]safe{
-		cells("Name:", v.shift.Namespace+"/"+v.name()),
+		cells("Name:", v.Shift.Namespace+"/"+v.Name()),
 		{"Phase:", p.paint(phaseStyle(status.Phase), string(status.Phase))},
-		cells("Replicas:", fmt.Sprint(*v.deployment.Spec.Replicas)),
+		cells("Replicas:", fmt.Sprint(*v.Deployment.Spec.Replicas)),
 	}
-	if v.running() {
+	if v.Running() {
 		weight := fmt.Sprintf("set %s, actual %s", status.Summary.SetWeight, status.Summary.ActualWeight)
-		if limit := v.rollout().Cap; limit != nil {
-			weight += " (" + cmp.Or(capDescriptions[limit.Reason], "capped: "+string(limit.Reason)) + ")"
+		if limit := v.Rollout().Cap; limit != nil {
+			weight += " (" + cmp.Or(steer.CapDescriptions[limit.Reason], "capped: "+string(limit.Reason)) + ")"
 		}
 		rows = append(rows, cells("Step:", status.Summary.Step), cells("Weight:", weight))
 	}
-	if v.rollout().Outcome == v1alpha1.OutcomeAborted {
-		rows = append(rows, cells("Aborted:", v.rollout().Message))
+	if v.Rollout().Outcome == v1alpha1.OutcomeAborted {
+		rows = append(rows, cells("Aborted:", v.Rollout().Message))
 	}
 	if wait := status.Wait; wait != nil {
-		rows = append(rows, cells("Waiting:", fmt.Sprintf("%s (for %s)", wait.Message, span(now.Sub(wait.Since.Time)))))
+		rows = append(rows, cells("Waiting:", fmt.Sprintf("%s (for %s)", wait.Message, steer.Span(now.Sub(wait.Since.Time)))))
 	}
 	for _, mesh := range status.Route.Meshes {
 		if mesh.Note != "" {
 			rows = append(rows, cells("Mesh:", mesh.Name+": "+mesh.Note))
 		}
 	}
-	for _, warning := range v.warnings() {
+	for _, warning := range v.Warnings() {
 		rows = append(rows, []safe{p.paint(yellow, "Warning:"), oneLine(warning)})
 	}
 	p.table(rows)
-	for _, section := range [][][]safe{v.revisionRows(p), v.stepRows(p), v.checkRows(p)} {
+	for _, section := range [][][]safe{revisionRows(p, v), stepRows(p, v.State), checkRows(p, v.State)} {
 		if len(section) > 1 {
 			p.Printf("\n")
 			p.table(section)
@@ -99,38 +98,9 @@ func (v view) print(p *printer, now time.Time) {
 	}
 }
 
-// warnings lists the problems that the wait does not show.
-func (s rolloutState) warnings() []string {
-	var warnings []string
-	if s.released() && s.pausedBecause() != "" {
-		warnings = append(warnings, "left paused: "+s.pausedBecause())
-	}
-	if s.changeUnread() {
-		warnings = append(warnings, "the controller has not read the latest change to the Deployment")
-	} else if s.orderUnread() {
-		warnings = append(warnings, "the controller has not read the latest order")
-	}
-	for _, name := range s.rollout().Unjudged() {
-		warnings = append(warnings, fmt.Sprintf("%s is unjudged by check %q, which had too little data at the progress deadline and has onNoData: pass", s.label(s.rollout().Revision), name))
-	}
-	conditions := s.status().Conditions
-	if valid := meta.FindStatusCondition(conditions, v1alpha1.ConditionPolicyValid); valid != nil && valid.Status == metav1.ConditionFalse {
-		warnings = append(warnings, valid.Message)
-	}
-	for _, kind := range []string{
-		v1alpha1.ConditionGatesSkipped, v1alpha1.ConditionOverLine, v1alpha1.ConditionHoldLost, v1alpha1.ConditionAutoscalerFeedback,
-		v1alpha1.ConditionUncontrolledTraffic, v1alpha1.ConditionMirrorLimited,
-	} {
-		if meta.IsStatusConditionTrue(conditions, kind) {
-			warnings = append(warnings, meta.FindStatusCondition(conditions, kind).Message)
-		}
-	}
-	return warnings
-}
-
-func (v view) revisionRows(p *printer) [][]safe {
+func revisionRows(p *printer, v steer.View) [][]safe {
 	rows := [][]safe{cells("REVISION", "HASH", "ROLE", "PODS", "WEIGHT", "IMAGES")}
-	for _, r := range v.status().Revisions {
+	for _, r := range v.Status().Revisions {
 		role := string(r.Role)
 		if r.Leaving != "" {
 			role += " (" + string(r.Leaving) + ")"
@@ -144,16 +114,16 @@ func (v view) revisionRows(p *printer) [][]safe {
 		if r.Wanted != nil {
 			weight += " (going to " + r.Wanted.String() + ")"
 		}
-		rows = append(rows, append(row, cells(weight, v.history.imagesOf(r.Hash))...))
+		rows = append(rows, append(row, cells(weight, v.History.ImagesOf(r.Hash))...))
 	}
 	return rows
 }
 
-func (s rolloutState) stepRows(p *printer) [][]safe {
+func stepRows(p *printer, s steer.State) [][]safe {
 	rows := [][]safe{cells("STEP", "STATE", "ACTION")}
-	r := s.rollout()
+	r := s.Rollout()
 	aborted := r.Outcome == v1alpha1.OutcomeAborted
-	if !s.running() && !aborted {
+	if !s.Running() && !aborted {
 		return rows
 	}
 	for i, step := range r.Steps {
@@ -169,14 +139,14 @@ func (s rolloutState) stepRows(p *printer) [][]safe {
 		case i == current:
 			state, look = "now", bold
 		}
-		rows = append(rows, []safe{p.paint(look, fmt.Sprint(i+1)), p.paint(look, state), p.paint(look, describeStep(step))})
+		rows = append(rows, []safe{p.paint(look, fmt.Sprint(i+1)), p.paint(look, state), p.paint(look, steer.DescribeStep(step))})
 	}
 	return rows
 }
 
-func (s rolloutState) checkRows(p *printer) [][]safe {
+func checkRows(p *printer, s steer.State) [][]safe {
 	rows := [][]safe{cells("CHECK", "STEP", "VERDICT", "PASSED", "FAILED", "LAST SAMPLE")}
-	for _, run := range s.rollout().Checks {
+	for _, run := range s.Rollout().Checks {
 		name, step, last := run.Name, fmt.Sprint(run.Step+1), ""
 		if run.DryRun {
 			name += " (dry run)"

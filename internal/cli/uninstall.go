@@ -12,6 +12,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/controller"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 // A failed uninstall has this long to pause the Deployments again, and then to start
@@ -140,6 +141,7 @@ func (a *app) eachUninstallOrder(ctx context.Context, installed *installation, d
 
 func (a *app) releaseOnStable(ctx context.Context, installed *installation) error {
 	var keys []client.ObjectKey
+	origin := a.origin(ctx, installed.kube, "uninstalling Plimsoll")
 	orders := map[client.ObjectKey]*releaseOrder{}
 	for _, namespace := range installed.namespaces {
 		found, err := installed.kube.in(namespace).managed(ctx, false)
@@ -147,7 +149,7 @@ func (a *app) releaseOnStable(ctx context.Context, installed *installation) erro
 			return err
 		}
 		for _, key := range found {
-			keys, orders[key] = append(keys, key), &releaseOrder{keep: keepStable, uninstalling: true}
+			keys, orders[key] = append(keys, key), &releaseOrder{keep: keepStable, origin: origin, uninstalling: true}
 		}
 	}
 	// Each stage ends for every Deployment before the next begins. So nothing changes
@@ -170,12 +172,12 @@ func (a *app) releaseOnStable(ctx context.Context, installed *installation) erro
 
 func (c *cluster) checkStaysOnStable(ctx context.Context, name string) error {
 	v, err := c.view(ctx, name)
-	if _, noShift := errors.AsType[notManagedError](err); noShift {
-		v.shift = &v1alpha1.Shift{}
-		v.history, err = c.history(ctx, v.deployment)
+	if _, noShift := errors.AsType[steer.NotManagedError](err); noShift {
+		v.Shift = &v1alpha1.Shift{}
+		v.History, err = steer.ReadHistory(ctx, c, v.Deployment)
 	}
 	if err != nil {
 		return err
 	}
-	return v.gitOpsObjection()
+	return gitOpsObjection(v)
 }

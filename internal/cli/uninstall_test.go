@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer/steertest"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
@@ -26,13 +27,13 @@ func releasedPaused(name, template string) []client.Object {
 	labels := map[string]string{"app": name}
 	d := &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name)},
-		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: templateOf(template)},
+		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: steertest.TemplateOf(template)},
 	}
 	workload.PauseForUninstall(d)
 	owner := metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind("Deployment"))
 	return []client.Object{d, &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: labels, OwnerReferences: []metav1.OwnerReference{*owner}},
-		Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(2)), Template: templateOf("v1")},
+		Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(2)), Template: steertest.TemplateOf("v1")},
 	}}
 }
 

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
@@ -64,15 +65,15 @@ with 1 if the rollout ends without pausing.`,
 
 func (a *app) wait(ctx context.Context, kube *cluster, name string, w *waiter, output format) error {
 	lastManaged, progress := time.Now(), "no answer from the cluster"
-	read := func() (view, error) {
+	read := func() (steer.View, error) {
 		v, err := kube.view(ctx, name)
-		if _, unmanaged := errors.AsType[notManagedError](err); unmanaged && time.Since(lastManaged) < shiftTimeout {
+		if _, unmanaged := errors.AsType[steer.NotManagedError](err); unmanaged && time.Since(lastManaged) < shiftTimeout {
 			return v, nil
 		}
 		return v, err
 	}
-	err := poll(ctx, a.stderr, read, func(v view) (bool, error) {
-		if v.shift != nil {
+	err := poll(ctx, a.stderr, read, func(v steer.View) (bool, error) {
+		if v.Shift != nil {
 			lastManaged = time.Now()
 		}
 		done, message, err := w.evaluate(v, time.Now())
@@ -80,7 +81,7 @@ func (a *app) wait(ctx context.Context, kube *cluster, name string, w *waiter, o
 		case err != nil:
 			return true, err
 		case done:
-			return true, a.stdout.emit(output, v.shift, func() { a.stdout.Printf("%s: %s\n", name, message) })
+			return true, a.stdout.emit(output, v.Shift, func() { a.stdout.Printf("%s: %s\n", name, message) })
 		case message != progress:
 			a.stderr.Printf("%s: %s\n", name, message)
 			progress = message
@@ -96,7 +97,7 @@ func (a *app) wait(ctx context.Context, kube *cluster, name string, w *waiter, o
 // A waiter follows one rollout through the states that it is shown.
 type waiter struct {
 	goal     waitGoal
-	revision revisionRef
+	revision steer.Ref
 	image    string
 
 	// template is the one awaited, once it is known.
@@ -104,67 +105,67 @@ type waiter struct {
 }
 
 // evaluate says whether the wait is over, and describes the progress. An error ends the wait as a failure.
-func (w *waiter) evaluate(v view, now time.Time) (done bool, message string, err error) {
-	if v.shift != nil && v.refusal() != "" {
-		return false, "", withExit(exitDegraded, fmt.Errorf("%s cannot go on: %s", v.name(), v.refusal()))
+func (w *waiter) evaluate(v steer.View, now time.Time) (done bool, message string, err error) {
+	if v.Shift != nil && v.Refusal() != "" {
+		return false, "", withExit(exitDegraded, fmt.Errorf("%s cannot go on: %s", v.Name(), v.Refusal()))
 	}
 	if w.template == nil {
 		if message, err := w.choose(v); w.template == nil {
 			return false, message, err
 		}
 	}
-	if v.shift == nil {
+	if v.Shift == nil {
 		return false, "waiting for the controller to take it on", nil
 	}
-	if v.released() {
-		return false, "", fmt.Errorf("%s has been released; wait with 'kubectl rollout status deployment/%[1]s'", v.name())
+	if v.Released() {
+		return false, "", fmt.Errorf("%s has been released; wait with 'kubectl rollout status deployment/%[1]s'", v.Name())
 	}
-	if v.changeUnread() || v.orderUnread() {
+	if v.ChangeUnread() || v.OrderUnread() {
 		return false, "waiting for the controller to read the latest change", nil
 	}
-	if !workload.SameTemplate(w.template, &v.deployment.Spec.Template) {
+	if !workload.SameTemplate(w.template, &v.Deployment.Spec.Template) {
 		return w.evaluateReplaced(v)
 	}
 
-	status, r := v.status(), v.rollout()
-	current := v.label(r.Revision)
-	switch retry := v.shift.Spec.Retry; {
+	status, r := v.Status(), v.Rollout()
+	current := v.Label(r.Revision)
+	switch retry := v.Shift.Spec.Retry; {
 	case r.Outcome == v1alpha1.OutcomeAborted && retry.Names(r.Attempt):
 		return false, "waiting for the retry to start", nil
 	case r.Outcome == v1alpha1.OutcomeAborted:
-		return false, "", withExit(exitAborted, fmt.Errorf("%s of %s was aborted: %s", current, v.name(), r.Message))
+		return false, "", withExit(exitAborted, fmt.Errorf("%s of %s was aborted: %s", current, v.Name(), r.Message))
 	case status.Phase == v1alpha1.PhaseDegraded:
-		return false, "", withExit(exitDegraded, fmt.Errorf("%s is degraded: %s; run 'plimsoll why %[1]s'", v.name(), v.progress()))
-	case v.gatesSkipped() != "":
-		return false, "", withExit(exitDegraded, fmt.Errorf("%s was not promoted: %s", v.name(), v.gatesSkipped()))
+		return false, "", withExit(exitDegraded, fmt.Errorf("%s is degraded: %s; run 'plimsoll why %[1]s'", v.Name(), v.Progress()))
+	case v.GatesSkipped() != "":
+		return false, "", withExit(exitDegraded, fmt.Errorf("%s was not promoted: %s", v.Name(), v.GatesSkipped()))
 	case r.Outcome != "" && w.goal == untilPaused:
-		return false, "", fmt.Errorf("%s will not pause: %s is stable", v.name(), current)
-	case r.Outcome != "" && status.Phase == v1alpha1.PhaseHealthy && !v.restarting():
+		return false, "", fmt.Errorf("%s will not pause: %s is stable", v.Name(), current)
+	case r.Outcome != "" && status.Phase == v1alpha1.PhaseHealthy && !v.Restarting():
 		return true, current + " is promoted", nil
-	case w.goal == untilPaused && status.Phase == v1alpha1.PhasePaused && !v.justPromoted(now):
+	case w.goal == untilPaused && status.Phase == v1alpha1.PhasePaused && !v.JustPromoted(now):
 		// If we returned sooner, the script's next promote would count as a repeat.
 		return true, fmt.Sprintf("%s is paused at step %s", current, status.Summary.Step), nil
 	}
-	return false, v.progress(), nil
+	return false, v.Progress(), nil
 }
 
 // choose sets w.template. If that is not known yet, it says what has to happen first.
-func (w *waiter) choose(v view) (string, error) {
-	template := &v.deployment.Spec.Template
-	if v.shift != nil && v.shift.Spec.Undo != nil && v.shift.Spec.Undo.Attempt == v.rollout().Attempt && !v.changeUnread() {
+func (w *waiter) choose(v steer.View) (string, error) {
+	template := &v.Deployment.Spec.Template
+	if v.Shift != nil && v.Shift.Spec.Undo != nil && v.Shift.Spec.Undo.Attempt == v.Rollout().Attempt && !v.ChangeUnread() {
 		return "waiting for the undo to start", nil
 	}
 	switch {
-	case w.image != "" && !slices.ContainsFunc(imagesOf(template), func(image string) bool { return sameImage(w.image, image) }):
-		return fmt.Sprintf("waiting for the template to use %s; it has %s", w.image, strings.Join(imagesOf(template), ", ")), nil
+	case w.image != "" && !slices.ContainsFunc(steer.ImagesOf(template), func(image string) bool { return sameImage(w.image, image) }):
+		return fmt.Sprintf("waiting for the template to use %s; it has %s", w.image, strings.Join(steer.ImagesOf(template), ", ")), nil
 	case w.revision == "":
 		w.template = template
-	case v.shift == nil || v.changeUnread():
+	case v.Shift == nil || v.ChangeUnread():
 		return "waiting for the controller to read the latest change", nil
-	case v.isCurrent(w.revision):
+	case v.IsCurrent(w.revision):
 		w.template = template
-	case v.history.find(w.revision) != nil:
-		w.template = &v.history.find(w.revision).replicaSet.Spec.Template
+	case v.History.Find(w.revision) != nil:
+		w.template = &v.History.Find(w.revision).ReplicaSet.Spec.Template
 	default:
 		return fmt.Sprintf("waiting for revision %s to appear", w.revision), nil
 	}
@@ -172,40 +173,23 @@ func (w *waiter) choose(v view) (string, error) {
 }
 
 // evaluateReplaced ends the wait for a template that the Deployment no longer has.
-func (w *waiter) evaluateReplaced(v view) (bool, string, error) {
-	for _, r := range v.history {
-		if !workload.SameTemplate(w.template, &r.replicaSet.Spec.Template) {
+func (w *waiter) evaluateReplaced(v steer.View) (bool, string, error) {
+	for _, r := range v.History {
+		if !workload.SameTemplate(w.template, &r.ReplicaSet.Spec.Template) {
 			continue
 		}
-		if r.Hash == v.status().Stable && w.goal == untilPromoted {
-			return true, r.label() + " is promoted, and another rollout has begun", nil
+		if r.Hash == v.Status().Stable && w.goal == untilPromoted {
+			return true, r.Label() + " is promoted, and another rollout has begun", nil
 		}
-		if r.State == stateAborted {
-			return false, "", withExit(exitAborted, fmt.Errorf("%s of %s was aborted, and has been replaced", r.label(), v.name()))
+		if r.State == steer.StateAborted {
+			return false, "", withExit(exitAborted, fmt.Errorf("%s of %s was aborted, and has been replaced", r.Label(), v.Name()))
 		}
 	}
-	return false, "", withExit(exitSuperseded, fmt.Errorf("the rollout of %s was superseded by %s", v.name(), v.label(v.rollout().Revision)))
+	return false, "", withExit(exitSuperseded, fmt.Errorf("the rollout of %s was superseded by %s", v.Name(), v.Label(v.Rollout().Revision)))
 }
 
 // sameImage also matches web:1 with web:1@sha256:abc.
 func sameImage(wanted, image string) bool {
 	tagged, _, _ := strings.Cut(image, "@")
 	return wanted == image || wanted == tagged
-}
-
-func (s rolloutState) restarting() bool {
-	order, restart := s.shift.Spec.Restart, s.status().Restart
-	return order != nil && restart != nil && restart.ID == order.ID && !restart.Done
-}
-
-func (s rolloutState) progress() string {
-	status := s.status()
-	text := string(status.Phase)
-	if status.Wait != nil {
-		text = status.Wait.Message
-	}
-	if !s.running() {
-		return text
-	}
-	return fmt.Sprintf("step %s, set %s, actual %s: %s", status.Summary.Step, status.Summary.SetWeight, status.Summary.ActualWeight, text)
 }

@@ -1,30 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
-
-// explanation is the output of why.
-type explanation struct {
-	Phase  v1alpha1.Phase      `json:"phase"`
-	Reason v1alpha1.WaitReason `json:"reason,omitempty"`
-	// Summary says what the rollout waits for.
-	Summary  string     `json:"summary"`
-	Since    *time.Time `json:"since,omitempty"`
-	Deadline *time.Time `json:"deadline,omitempty"`
-	// Next says what would end the wait.
-	Next     string     `json:"next,omitempty"`
-	Causes   []podCause `json:"causes,omitempty"`
-	Warnings []string   `json:"warnings,omitempty"`
-}
 
 func (a *app) whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -41,15 +24,15 @@ cannot be pulled, a quota, a crash, no node with room, or a probe that fails.`,
 		if err != nil {
 			return err
 		}
-		why := view.explain(time.Now())
-		if why.Causes, err = kube.podCauses(ctx, view); err != nil {
+		why := view.Explain(time.Now())
+		if why.Causes, err = steer.PodCauses(ctx, kube, view); err != nil {
 			why.Warnings = append(why.Warnings, "cannot read the pods: "+err.Error())
 		}
-		return a.stdout.emit(*output, why, func() { why.print(a.stdout) })
+		return a.stdout.emit(*output, why, func() { printWhy(a.stdout, why) })
 	})
 }
 
-func (e explanation) print(p *printer) {
+func printWhy(p *printer, e steer.Explanation) {
 	p.Printf("%s\n", e.Summary)
 	for _, cause := range e.Causes {
 		p.Printf("  %s\n", cause)
@@ -60,96 +43,4 @@ func (e explanation) print(p *printer) {
 	for _, warning := range e.Warnings {
 		p.Printf("%s %s\n", p.paint(yellow, "Warning:"), warning)
 	}
-}
-
-func (s rolloutState) explain(now time.Time) explanation {
-	status, r := s.status(), s.rollout()
-	e := explanation{Phase: status.Phase, Warnings: s.warnings()}
-	switch wait := status.Wait; {
-	case s.released():
-		e.Summary = s.name() + " has been released: Kubernetes runs its rollouts."
-		e.Next = fmt.Sprintf("To take it on again, run 'kubectl delete shift %s'.", s.name())
-	case s.refusal() != "" && status.Phase == v1alpha1.PhaseReleasing:
-		e.Reason, e.Summary = v1alpha1.WaitRefused, s.name()+" cannot be released: "+sentence(s.refusal())
-		e.Next = s.whatEndsWait(&v1alpha1.Wait{Reason: e.Reason}, now)
-	case wait != nil:
-		e.Reason, e.Since = wait.Reason, &wait.Since.Time
-		if wait.Deadline != nil {
-			e.Deadline = &wait.Deadline.Time
-		}
-		e.Summary = fmt.Sprintf("%s has waited %s: %s", s.name(), span(now.Sub(wait.Since.Time)), sentence(wait.Message))
-		e.Next = s.whatEndsWait(wait, now)
-	case s.changeUnread() || s.orderUnread():
-		e.Summary = s.name() + " is waiting for the controller."
-		e.Next = "If that lasts, run 'plimsoll doctor'."
-	case r.Outcome != v1alpha1.OutcomeAborted:
-		e.Summary = fmt.Sprintf("%s is waiting for nothing: %s is stable.", s.name(), s.label(status.Stable))
-	}
-	if r.Outcome == v1alpha1.OutcomeAborted && !s.released() {
-		// The clean-up may still be running, but what the rollout needs is a person.
-		e.Summary = fmt.Sprintf("%s's %s was aborted: %s", s.name(), s.label(r.Revision), sentence(r.Message))
-		if status.Wait != nil {
-			e.Summary += " Meanwhile " + sentence(status.Wait.Message)
-		}
-		e.Next = s.whatEndsWait(&v1alpha1.Wait{Reason: v1alpha1.WaitNewTemplate}, now)
-	}
-	if skipped := s.gatesSkipped(); skipped != "" && r.Outcome == v1alpha1.OutcomeAborted {
-		e.Summary = s.name() + "'s " + sentence(skipped)
-		e.Next = fmt.Sprintf("Apply a good template, or accept this one with 'plimsoll retry %s'.", s.name())
-	}
-	return e
-}
-
-func sentence(text string) string { return strings.TrimRight(text, ". ") + "." }
-
-func (s rolloutState) whatEndsWait(wait *v1alpha1.Wait, now time.Time) string {
-	left := "a moment"
-	if wait.Deadline != nil {
-		left = span(wait.Deadline.Sub(now))
-	}
-	switch wait.Reason {
-	case v1alpha1.WaitPromotion:
-		return fmt.Sprintf("'plimsoll promote %s' ends the wait; 'plimsoll abort %[1]s' goes back.", s.name())
-	case v1alpha1.WaitResume:
-		return fmt.Sprintf("'plimsoll resume %s' ends the wait.", s.name())
-	case v1alpha1.WaitReplicas:
-		return "It goes on when the Deployment is scaled up."
-	case v1alpha1.WaitPolicy:
-		return "It goes on when the ConfigMap is fixed; 'plimsoll lint' checks it first."
-	case v1alpha1.WaitNewTemplate:
-		return fmt.Sprintf("Apply a new template, or run 'plimsoll retry %s' or 'plimsoll undo %[1]s'.", s.name())
-	case v1alpha1.WaitPause, v1alpha1.WaitSettle, v1alpha1.WaitDrain, v1alpha1.WaitScaleDownDelay, v1alpha1.WaitRestore, v1alpha1.WaitAutoscaler:
-		if overdue(wait, now) {
-			return fmt.Sprintf("Its timer ran out %s ago, so the controller may be down; run 'plimsoll doctor'.", span(now.Sub(wait.Deadline.Time)))
-		}
-		if wait.Reason == v1alpha1.WaitPause {
-			return fmt.Sprintf("It goes on by itself in %s, or now with 'plimsoll promote %s'.", left, s.name())
-		}
-		return fmt.Sprintf("It goes on by itself in %s.", left)
-	case v1alpha1.WaitAnalysis:
-		return fmt.Sprintf("It goes on when every check has passed; 'plimsoll status %s' shows their samples.", s.name())
-	}
-	next := "It goes on when " + cmp.Or(waitEndsWhen[wait.Reason], "the cluster catches up") + "."
-	switch {
-	case wait.Deadline == nil:
-		return next
-	case now.Before(wait.Deadline.Time):
-		return fmt.Sprintf("%s Its deadline is in %s.", next, left)
-	}
-	return fmt.Sprintf("%s Its deadline passed %s ago.", next, span(now.Sub(wait.Deadline.Time)))
-}
-
-// waitEndsWhen completes "It goes on when", for the waits that depend on the cluster.
-var waitEndsWhen = map[v1alpha1.WaitReason]string{
-	v1alpha1.WaitCanaryPods:   "those pods are available",
-	v1alpha1.WaitStablePods:   "those pods are available",
-	v1alpha1.WaitOutgoingPods: "those pods have gone",
-	v1alpha1.WaitHold:         "Kubernetes has seen that the Deployment is paused",
-	v1alpha1.WaitMesh:         "the mesh reports the route",
-	v1alpha1.WaitContested:    "the other writer leaves the route alone",
-	v1alpha1.WaitSlot:         "an older revision has drained and freed its backend",
-	v1alpha1.WaitTargets:      "the load balancer reports the targets healthy",
-	v1alpha1.WaitNoData:       "the checks get data",
-	v1alpha1.WaitRefused:      "the API server accepts the call",
-	v1alpha1.WaitRestart:      "every older pod has been replaced",
 }

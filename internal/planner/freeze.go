@@ -31,3 +31,9 @@ func (f Freezes) LiftedBy(shown v1alpha1.FreezeStatus) *v1alpha1.Attribution {
 	}
 	return nil
 }
+
+// GoesBack reports whether an undo to a revision passes a freeze: it was promoted, or is older than stable and was
+// never aborted. Otherwise undo --to-revision would ship the very template that waits.
+func GoesBack(mark Mark, number, stableNumber int64) bool {
+	return mark == MarkPromoted || mark == Unmarked && number < stableNumber
+}

@@ -1,4 +1,4 @@
-package cli
+package steer
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// podCause is one reason for which some of a revision's pods are not available.
-type podCause struct {
+// PodCause is one reason for which some of a revision's pods are not available.
+type PodCause struct {
 	Revision string `json:"revision"`
 	Pods     int    `json:"pods"`
 	// Example names one of the pods. It is empty when they could not be created.
@@ -22,8 +22,8 @@ type podCause struct {
 	Message string `json:"message,omitempty"`
 }
 
-func (c podCause) String() string {
-	text := fmt.Sprintf("%s of %s: %s", count(c.Pods, "pod"), c.Revision, c.Reason)
+func (c PodCause) String() string {
+	text := fmt.Sprintf("%s of %s: %s", Count(c.Pods, "pod"), c.Revision, c.Reason)
 	if c.Message != "" {
 		text += ": " + c.Message
 	}
@@ -33,33 +33,33 @@ func (c podCause) String() string {
 	return text
 }
 
-// podCauses explains every revision that is short of pods.
-func (c *cluster) podCauses(ctx context.Context, v view) ([]podCause, error) {
-	var causes []podCause
-	for _, r := range v.status().Revisions {
-		known := v.history.find(revisionRef(r.Hash))
+// PodCauses explains every revision that is short of pods.
+func PodCauses(ctx context.Context, c client.Reader, v View) ([]PodCause, error) {
+	var causes []PodCause
+	for _, r := range v.Status().Revisions {
+		known := v.History.Find(Ref(r.Hash))
 		if r.Available >= r.Desired || known == nil {
 			continue
 		}
-		selector, err := metav1.LabelSelectorAsSelector(known.replicaSet.Spec.Selector)
+		selector, err := metav1.LabelSelectorAsSelector(known.ReplicaSet.Spec.Selector)
 		if err != nil {
 			return causes, err
 		}
 		var pods corev1.PodList
-		if err := c.List(ctx, &pods, client.InNamespace(c.namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		if err := c.List(ctx, &pods, client.InNamespace(v.Shift.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return causes, err
 		}
-		causes = append(causes, causesOf(r.Hash, known.replicaSet, pods.Items)...)
+		causes = append(causes, causesOf(r.Hash, known.ReplicaSet, pods.Items)...)
 	}
 	return causes, nil
 }
 
-func causesOf(hash string, replicaSet *appsv1.ReplicaSet, pods []corev1.Pod) []podCause {
-	var causes []podCause
+func causesOf(hash string, replicaSet *appsv1.ReplicaSet, pods []corev1.Pod) []PodCause {
+	var causes []PodCause
 	for _, condition := range replicaSet.Status.Conditions {
 		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
 			missing := int(*replicaSet.Spec.Replicas - replicaSet.Status.Replicas)
-			causes = append(causes, podCause{Revision: hash, Pods: missing, Reason: condition.Reason, Message: condition.Message})
+			causes = append(causes, PodCause{Revision: hash, Pods: missing, Reason: condition.Reason, Message: condition.Message})
 		}
 	}
 	for _, pod := range pods {
@@ -67,10 +67,10 @@ func causesOf(hash string, replicaSet *appsv1.ReplicaSet, pods []corev1.Pod) []p
 		if reason == "" {
 			continue
 		}
-		if i := slices.IndexFunc(causes, func(c podCause) bool { return c.Reason == reason }); i >= 0 {
+		if i := slices.IndexFunc(causes, func(c PodCause) bool { return c.Reason == reason }); i >= 0 {
 			causes[i].Pods++
 		} else {
-			causes = append(causes, podCause{Revision: hash, Pods: 1, Example: pod.Name, Reason: reason, Message: message})
+			causes = append(causes, PodCause{Revision: hash, Pods: 1, Example: pod.Name, Reason: reason, Message: message})
 		}
 	}
 	return causes
@@ -115,7 +115,7 @@ func whyUnready(pod *corev1.Pod) (reason, message string) {
 func whyStopped(container corev1.ContainerStatus) (reason, message string) {
 	exit := func(ended *corev1.ContainerStateTerminated) string {
 		return fmt.Sprintf("container %s exited with code %d (%s) after %s",
-			container.Name, ended.ExitCode, ended.Reason, count(int(container.RestartCount), "restart"))
+			container.Name, ended.ExitCode, ended.Reason, Count(int(container.RestartCount), "restart"))
 	}
 	waiting, ended := container.State.Waiting, container.State.Terminated
 	switch {

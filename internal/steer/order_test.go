@@ -1,4 +1,4 @@
-package cli
+package steer_test
 
 import (
 	"testing"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 func TestPromoteOpensOnlyTheGateThatWasSeenOrNamed(t *testing.T) {
@@ -16,9 +17,9 @@ func TestPromoteOpensOnlyTheGateThatWasSeenOrNamed(t *testing.T) {
 		return &v1alpha1.PromoteOrder{Attempt: attempt, Step: &index}
 	}
 	for name, c := range map[string]struct {
-		promotion
-		guard     revisionRef
-		seen, now view
+		promotion steer.Promote
+		guard     steer.Ref
+		seen, now steer.View
 		want      *v1alpha1.PromoteOrder
 		refusal   string
 	}{
@@ -27,63 +28,70 @@ func TestPromoteOpensOnlyTheGateThatWasSeenOrNamed(t *testing.T) {
 		"guarded by another revision": {guard: "v2", now: atGate(), refusal: "not revision v2"},
 		"twice, the first unread":     {now: atGate(opened(1, time.Second)), want: gate(v3, 1)},
 		"twice, the next gate there":  {now: atGate(opened(1, time.Second), atStep(2)), refusal: "pass --step 3"},
-		"twice, naming the next gate": {promotion: promotion{step: 3}, now: atGate(opened(1, time.Second), atStep(2)), want: gate(v3, 2)},
+		"twice, naming the next gate": {promotion: steer.Promote{Step: 3}, now: atGate(opened(1, time.Second), atStep(2)), want: gate(v3, 2)},
 		"again, a minute later":       {now: atGate(opened(1, time.Minute), atStep(2)), want: gate(v3, 2)},
 		"as the step changes":         {seen: atGate(), now: atGate(atStep(2)), refusal: "only a moment ago"},
-		"naming a past step":          {promotion: promotion{step: 2}, now: atGate(atStep(2)), refusal: "not step 2"},
+		"naming a past step":          {promotion: steer.Promote{Step: 2}, now: atGate(atStep(2)), refusal: "not step 2"},
 		"before a template is read":   {now: atGate(v4Applied), refusal: "no controller has read"},
 		"as a template lands":         {seen: atGate(v4Applied), now: atGate(v4Started), refusal: "just moved on"},
-		"fully as a template lands":   {promotion: promotion{full: true}, seen: atGate(v4Applied), now: atGate(v4Started), refusal: "just moved on"},
+		"fully as a template lands":   {promotion: steer.Promote{Full: true}, seen: atGate(v4Applied), now: atGate(v4Started), refusal: "just moved on"},
 		"naming the new template":     {guard: "v4", seen: atGate(v4Applied), now: atGate(v4Started), want: gate(v4, 1)},
 		"while pods start":            {now: atGate(atStep(0)), refusal: "--full"},
 		"at an analysis":              {now: atGate(atStep(3)), refusal: "pass --step 4"},
-		"naming the analysis":         {promotion: promotion{step: 4}, now: atGate(atStep(3)), want: gate(v3, 3)},
+		"naming the analysis":         {promotion: steer.Promote{Step: 4}, now: atGate(atStep(3)), want: gate(v3, 3)},
 		"paused by order":             {now: atGate(pauseOrdered), refusal: "plimsoll resume web"},
-		"fully, paused by order":      {promotion: promotion{full: true}, now: atGate(pauseOrdered), want: &v1alpha1.PromoteOrder{Attempt: v3, Full: true}},
-		"aborted":                     {promotion: promotion{full: true}, now: atGate(aborted), refusal: "plimsoll retry web"},
+		"fully, paused by order":      {promotion: steer.Promote{Full: true}, now: atGate(pauseOrdered), want: &v1alpha1.PromoteOrder{Attempt: v3, Full: true}},
+		"aborted":                     {promotion: steer.Promote{Full: true}, now: atGate(aborted), refusal: "plimsoll retry web"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if c.seen.shift == nil {
+			if c.seen.Shift == nil {
 				c.seen = c.now
 			}
-			c.promotion.now, c.named = noon, c.guard != ""
-			_, err := withCommonChecks(c.guard, c.decide)(c.seen.rolloutState, c.now.rolloutState)
+			edited, _, err := steer.Order{Request: c.promotion, Revision: c.guard}.Decide(c.seen.State, c.now, noon)
 			if c.refusal != "" {
 				require.ErrorContains(t, err, c.refusal)
 				return
 			}
 			require.NoError(t, err)
-			assert.Equal(t, v1alpha1.ShiftSpec{Promote: c.want}, c.now.shift.Spec)
+			edited.Spec.Promote.Terms = ""
+			assert.Equal(t, v1alpha1.ShiftSpec{Promote: c.want}, edited.Spec)
 		})
 	}
 }
 
 func TestAPlainAbortDoesNotSoftenAForcedOne(t *testing.T) {
-	s := atGate().rolloutState
+	v := atGate()
 	for _, force := range []bool{true, false} {
-		_, err := abort(s, force)
-		require.NoError(t, err)
-		assert.True(t, s.shift.Spec.Abort.Force)
+		v.Shift = decide(t, v, steer.Order{Request: steer.Abort{Force: force}})
+		assert.True(t, v.Shift.Spec.Abort.Force)
 	}
 }
 
 func TestUndoChoosesItsTarget(t *testing.T) {
 	for name, c := range map[string]struct {
-		view
-		to   revisionRef
+		view steer.View
+		to   steer.Ref
 		want string
 	}{
 		"mid-rollout":                 {view: atGate(), want: "v2"},
 		"after an abort":              {view: atGate(aborted), want: "v2"},
 		"after a promotion":           {view: atGate(promoted), want: "v2"},
-		"past an unpromoted revision": {view: atGate(promoted, func(s *fixture) { delete(s.marks, "v2") }), want: "v1"},
+		"past an unpromoted revision": {view: atGate(promoted, func(s *fixture) { delete(s.Marks, "v2") }), want: "v1"},
 		"by number":                   {view: atGate(), to: "1", want: "v1"},
 	} {
-		_, err := undo(c.rolloutState, c.history, c.to)
-		require.NoError(t, err, name)
-		assert.Equal(t, &v1alpha1.UndoOrder{Attempt: c.rollout().Attempt, To: c.want}, c.shift.Spec.Undo, name)
+		edited := decide(t, c.view, steer.Order{Request: steer.Undo{To: c.to}})
+		assert.Equal(t, "revision=v3 attempt=3 to="+c.want, edited.Spec.Order(v1alpha1.OrderUndo).Terms, name)
 	}
-	v := atGate()
-	_, err := undo(v.rolloutState, v.history, "9")
-	assert.ErrorContains(t, err, "no revision 9")
+	assert.ErrorContains(t, refusal(atGate(), steer.Order{Request: steer.Undo{To: "9"}}), "no revision 9")
+}
+
+func decide(t *testing.T, v steer.View, order steer.Order) *v1alpha1.Shift {
+	edited, _, err := order.Decide(v.State, v, noon)
+	require.NoError(t, err)
+	return edited
+}
+
+func refusal(v steer.View, order steer.Order) error {
+	_, _, err := order.Decide(v.State, v, noon)
+	return err
 }

@@ -1,0 +1,61 @@
+package steer
+
+import (
+	"fmt"
+
+	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/workload"
+)
+
+// Undo puts an earlier revision's template back.
+type Undo struct {
+	// To is empty for stable, or for the revision promoted before it if the Deployment has stable's template.
+	To Ref
+	// Full goes there with no steps.
+	Full bool
+}
+
+// Kind implements Request.
+func (Undo) Kind() v1alpha1.OrderKind { return v1alpha1.OrderUndo }
+
+func (u Undo) decide(s situation) (string, error) {
+	if s.ChangeUnread() {
+		return "", fmt.Errorf("the Deployment %s has changed and no controller has read the change; "+
+			"apply the earlier template yourself, or run 'plimsoll doctor'", s.Name())
+	}
+	target, err := undoTarget(s.State, s.History, u.To)
+	if err != nil {
+		return "", err
+	}
+	switch current := target.Hash == s.Rollout().Revision; {
+	case current && u.Full && s.Running() && !s.Rollout().Full:
+		return "", fmt.Errorf("%s is already rolling out %s; skip its steps with 'plimsoll promote %[1]s --full'", s.Name(), target.Label())
+	case current:
+		return "already at " + target.Label(), nil
+	}
+	s.Shift.Spec.Undo = &v1alpha1.UndoOrder{Attempt: s.Rollout().Attempt, To: target.Hash, Full: u.Full}
+	done := "going back to " + target.Label()
+	if u.Full {
+		done += " with no steps"
+	}
+	stable := s.Status().Stable
+	passes := target.Hash == stable || planner.GoesBack(workload.MarkOf(target.ReplicaSet), target.Number, s.Number(stable))
+	return done + freezeNote(len(s.Status().Freezes) > 0 && !passes), nil
+}
+
+func undoTarget(s State, revisions History, to Ref) (*Revision, error) {
+	if stable := s.Status().Stable; to == "" && stable != "" && stable != s.Rollout().Revision {
+		to = Ref(stable)
+	}
+	if to != "" {
+		if target := revisions.Find(to); target != nil {
+			return target, nil
+		}
+		return nil, fmt.Errorf("%s has no revision %s; 'plimsoll history %[1]s' lists those it has", s.Name(), to)
+	}
+	if previous := revisions.Newest(func(r *Revision) bool { return r.State == StatePromoted }); previous != nil {
+		return previous, nil
+	}
+	return nil, fmt.Errorf("%s has no earlier promoted revision; choose one from 'plimsoll history %[1]s' with --to-revision", s.Name())
+}
