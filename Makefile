@@ -15,7 +15,7 @@ in-each = for module in $(1); do (cd $$module && $(2)) || exit; done
 # the root module's tests but for those of PURE, and in the controller that e2e and faults start.
 PURE := ./internal/sim ./internal/importer
 # Each of these packages of test/ keeps two cores busy, so they run one at a time.
-HEAVY := ./e2e ./faults ./upgrade ./traefik ./istiod
+HEAVY := ./e2e ./faults ./upgrade ./traefik ./istiod ./flux
 # $(call all-but,PACKAGES) lists the other packages of a module.
 all-but = $$(go list ./... | grep -Fxv "$$(go list $(1))")
 
@@ -55,9 +55,9 @@ test-other-modules:
 	etcd="$$($(WHICH) etcd)" && server="$$($(WHICH) kube-apiserver)" && export TEST_ASSET_ETCD="$$etcd" TEST_ASSET_KUBE_APISERVER="$$server" && \
 		$(call in-each,$(filter-out ./ test/,$(MODULES)),$(GO_TEST) ./...)
 
-test-live: ## Play rollouts against a real istiod, built from source the first time.
-	$(WHICH) istiod
-	cd test && $(GO_TEST) ./istiod
+test-live: ## Play rollouts against a real istiod and a real Flux, each built from source the first time.
+	$(WHICH) istiod kustomize-controller
+	cd test && $(GO_TEST) -p 1 ./istiod ./flux
 	@$(NOT_RUN)
 
 test-newest-kubernetes: export PLIMSOLL_KUBERNETES_VERSION = newest
