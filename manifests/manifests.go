@@ -89,26 +89,9 @@ func meshParts(all []meshes.Descriptor) []part {
 			}
 		}
 	}
-	// ignoreRules formats each rule from its group, kind and pointers.
-	ignoreRules := func(path, indent, rule string) part {
-		var text strings.Builder
-		for _, mesh := range all {
-			for i, written := range mesh.Writes {
-				if i == 0 {
-					fmt.Fprintf(&text, "%s# %s\n", indent, mesh.Name)
-				}
-				fmt.Fprintf(&text, indent+strings.ReplaceAll(rule, "\n", "\n"+indent)+"\n", cmp.Or(written.Group, `""`), written.Kind, strings.Join(written.Pointers, ", "))
-			}
-		}
-		return part{"gitops/" + path, "/spec/progressDeadlineSeconds]\n", indent + "# blueGreen", text.String()}
-	}
-	const fluxRule = "- target: {kind: %[2]s, name: web}\n  paths: [%[3]s]"
-	return []part{
+	return append([]part{
 		{"chart/values.yaml", "\nmeshes: [", "]", strings.Join(names, ", ")},
 		{"chart/values.schema.json", `"meshes": {` + "\n      \"type\": \"array\",\n      \"items\": {\n        \"enum\": [", "]", strings.Join(quoted, ", ")},
 		{"chart/templates/uninstall.yaml", `regexMatch "^--(`, `)" .`, cmp.Or(strings.Join(flags, "|"), "$")},
-		ignoreRules("argocd/application.yaml", "    ", "- group: %s\n  kind: %s\n  name: web\n  jsonPointers: [%s]"),
-		ignoreRules("flux/helmrelease-ignore.yaml", "      ", fluxRule),
-		ignoreRules("flux/kustomization-ignore.yaml", "    ", fluxRule),
-	}
+	}, gitOpsParts(all)...)
 }

@@ -43,7 +43,7 @@ type Descriptor struct {
 	Rules []rbacv1.PolicyRule
 	// StepRules are what header and mirror steps need across the cluster.
 	StepRules []rbacv1.PolicyRule
-	// Writes lists the fields of users' objects that a GitOps tool must leave alone.
+	// Writes lists the fields of users' objects that the adapter changes, for the GitOps rules.
 	Writes []Written
 
 	// Doctor returns warnings for `plimsoll doctor`, each with its fix. It writes nothing.
@@ -86,6 +86,14 @@ type Written struct {
 	Pointers []string
 	// AtRest means that they stay changed between rollouts.
 	AtRest bool
+	// DeletesBackends means that putting the fields back in mid-rollout deletes
+	// backends that are in use. Only such fields get an ignore rule for Flux.
+	DeletesBackends bool
+	// Ours are jq paths for Argo CD, which deletes them in order from the object and from what Git
+	// has. The two must then be equal, with as much as possible left. With none, it ignores Pointers.
+	Ours []string
+	// SharedWeights is one more path, for users whose rule divides its traffic between web and something else.
+	SharedWeights string
 }
 
 // MayRead returns the rule for a resource that an adapter only reads.

@@ -3,6 +3,7 @@ package workload
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -64,11 +65,16 @@ func ConditionPatch(d *appsv1.Deployment, c planner.Condition) client.Patch {
 	} else if c.Phase == v1alpha1.PhaseHealthy {
 		healthy = corev1.ConditionTrue
 	}
-	// These types always marshal.
-	metadata, _ := json.Marshal(precondition)
-	entries, _ := json.Marshal([]conditionEntry{
+	list := []conditionEntry{
 		entry(shiftCondition, c.Phase != "", healthy, "See plimsoll why "+d.Name),
 		entry(stalledCondition, c.Failed != 0, corev1.ConditionTrue, fmt.Sprintf(stalledMessage, d.Name, c.Failed)),
-	})
+	}
+	// Kubernetes no longer tracks a held Deployment's progress, so a deadline that it missed before would fail it for ever.
+	if c.Phase != "" && slices.ContainsFunc(d.Status.Conditions, func(old appsv1.DeploymentCondition) bool { return old.Reason == "ProgressDeadlineExceeded" }) {
+		list = append(list, entry(appsv1.DeploymentProgressing, false, "", ""))
+	}
+	// These types always marshal.
+	metadata, _ := json.Marshal(precondition)
+	entries, _ := json.Marshal(list)
 	return client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"metadata":%s,"status":{"conditions":%s}}`, metadata, entries))
 }

@@ -35,9 +35,7 @@ func Descriptor() meshes.Descriptor {
 			meshes.MayRead("elbv2.k8s.aws", "targetgroupbindings"),
 			meshes.MayRead("eks.amazonaws.com", "targetgroupbindings"),
 		},
-		Writes: []meshes.Written{{Group: networkingv1.GroupName, Kind: "Ingress", Pointers: []string{
-			"/metadata/annotations/alb.ingress.kubernetes.io~1actions.web", "/spec/rules", "/spec/defaultBackend",
-		}}},
+		Writes:    writes(),
 		IndexKeys: actionKeys,
 	}
 }

@@ -46,10 +46,7 @@ func Descriptor() meshes.Descriptor {
 			meshes.MayRead(apiGroup, "httproutes"),
 			meshes.MayRead(apiGroup, "grpcroutes"),
 		},
-		Writes: []meshes.Written{
-			{Group: apiGroup, Kind: "HTTPRoute", Pointers: []string{"/spec/rules"}},
-			{Group: apiGroup, Kind: "GRPCRoute", Pointers: []string{"/spec/rules"}},
-		},
+		Writes: []meshes.Written{writesTo("HTTPRoute"), writesTo("GRPCRoute")},
 	}
 }
 

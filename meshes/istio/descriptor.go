@@ -38,10 +38,7 @@ func Descriptor() meshes.Descriptor {
 		},
 		// To see what else a gateway serves.
 		StepRules: []rbacv1.PolicyRule{meshes.MayRead(apiGroup, "virtualservices")},
-		Writes: []meshes.Written{
-			{Group: apiGroup, Kind: "VirtualService", Pointers: []string{"/spec/http", "/spec/tcp", "/spec/tls"}},
-			{Group: apiGroup, Kind: "DestinationRule", Pointers: []string{"/spec/subsets"}},
-		},
+		Writes:    writes(),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/form"
 	"github.com/plimsoll-dev/plimsoll/meshes"
+	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
 const meshName = "smi"
@@ -18,8 +19,12 @@ func Descriptor() meshes.Descriptor {
 		Capabilities: driver{}.Capabilities(),
 		Options:      meshes.DefineOptions(optionsForm, "Chooses the TrafficSplit.", meshes.FoundFromService),
 		Rules:        []rbacv1.PolicyRule{meshes.MayOwn(splitKind.Group, "trafficsplits"), meshes.MayRead("linkerd.io", "serviceprofiles")},
-		Writes:       []meshes.Written{{Group: splitKind.Group, Kind: splitKind.Kind, Pointers: []string{"/spec/backends"}, AtRest: true}},
-		Doctor:       ignoredSettings,
+		Writes: []meshes.Written{{
+			Group: splitKind.Group, Kind: splitKind.Kind, Pointers: []string{"/spec/backends"}, AtRest: true,
+			// Our backends take the place of the user's.
+			Ours: []string{`.spec.backends[]? | select(.service | . == "web" or ` + kit.JQIsBackend(meshName) + `)`},
+		}},
+		Doctor: ignoredSettings,
 	}
 }
 

@@ -1,33 +1,19 @@
-# The parts of a HelmRelease that keep drift correction off the fields that
-# Plimsoll writes. Keep the rules for what you have in Git, and put in your own names.
+# Most HelmReleases need no ignore rule. These are for Istio with subsets, ALB, and blue-green by
+# selector, where a correction in mid-rollout does harm. Keep yours, and put in your own names.
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata:
   name: web
 spec:
-  # With ../helm/wait-hook.yaml in the chart: longer than the rollout, its pauses included.
-  timeout: 1h
   driftDetection:
     mode: enabled
     ignore:
-      - target: {kind: Deployment, name: web}
-        paths: [/spec/paused, /spec/progressDeadlineSeconds]
-      # smi
-      - target: {kind: TrafficSplit, name: web}
-        paths: [/spec/backends]
       # istio
-      - target: {kind: VirtualService, name: web}
-        paths: [/spec/http, /spec/tcp, /spec/tls]
       - target: {kind: DestinationRule, name: web}
         paths: [/spec/subsets]
       # alb
       - target: {kind: Ingress, name: web}
         paths: [/metadata/annotations/alb.ingress.kubernetes.io~1actions.web, /spec/rules, /spec/defaultBackend]
-      # gateway
-      - target: {kind: HTTPRoute, name: web}
-        paths: [/spec/rules]
-      - target: {kind: GRPCRoute, name: web}
-        paths: [/spec/rules]
       # blueGreen with no mesh, and a preview Service that is in Git
       - target: {kind: Service, name: web}
         paths: [/spec/selector]
