@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
 
 // Check is a named measurement of the canary. Shifts store its JSON, so a field's tag and meaning never change.
@@ -19,6 +21,12 @@ type Check struct {
 	// Provider names who measures, and Options are what one of its Fields read.
 	Provider string          `json:"-"`
 	Options  json.RawMessage `json:"-"`
+	// SecretNamespace is the cluster layer's, if that names the check's Secrets. Otherwise it is empty, for the Deployment's.
+	SecretNamespace string `json:"secretNamespace,omitempty"`
+	// Args fill in {{args.NAME}}.
+	Args []lang.Arg `json:"args,omitempty"`
+	// Required means that the cluster requires the check before any promotion.
+	Required bool `json:"required,omitempty"`
 
 	// A Metrics provider's check has one of Builtin, Query and BadQuery.
 	Builtin Builtin `json:"builtin,omitempty"`

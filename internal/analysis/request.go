@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 	"github.com/plimsoll-dev/plimsoll/providers"
 	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
@@ -32,6 +33,7 @@ func (t Target) Request(probe providers.Probe) providers.Request {
 		CanaryHash: probe.Key.Revision,
 		StableHash: probe.Stable,
 		Window:     probe.Check.Window,
+		Args:       probe.Check.Args,
 
 		CanaryService: t.CanaryService,
 		Withheld:      slices.Sorted(maps.Keys(probe.Withheld)),
@@ -40,7 +42,8 @@ func (t Target) Request(probe providers.Probe) providers.Request {
 	if probe.Ordered() {
 		r.Transcript = &providers.Transcript{}
 	}
-	if t.Service != nil {
+	// Another workload's Service, named by the entry, must not stand in for this one before a required check.
+	if t.Service != nil && (!probe.Check.Required || kit.Selects(t.Service.Spec.Selector, t.Deployment)) {
 		r.Values.Service = t.Service.Name
 		r.Ports = podPorts(t.Service, &t.Deployment.Spec.Template.Spec)
 	}

@@ -75,6 +75,9 @@ func (s Sampler) open(ctx context.Context, req providers.Request) (_ providers.M
 	if !found {
 		return nil, outbound.Refusal("this controller was built without the provider %q; run one that has it, or change the check", req.Check.Provider)
 	}
+	if req.Check.Required && req.Values.Service == "" && lang.Uses(req.Check.Templates(), lang.Service) {
+		return nil, lang.NoValue("{{service}} has no value: the check is required, so it needs a Service that selects the Deployment's pods; name one with service")
+	}
 	req.Values.Now = cmp.Or(req.At, req.Values.Now)
 	if req.Query, err = lang.Expand(provider.Language, req.Check.Query, req.Values); err != nil {
 		return nil, fmt.Errorf("query: %w", err)
@@ -85,7 +88,7 @@ func (s Sampler) open(ctx context.Context, req providers.Request) (_ providers.M
 	if req.RequestsQuery, err = lang.Expand(provider.Language, req.Check.RequestsQuery, req.Values); err != nil {
 		return nil, fmt.Errorf("requestsQuery: %w", err)
 	}
-	req.Gate, req.Cluster = s.gate, s.cluster
+	req.Gate, req.Cluster = s.gate.WithSecretsOf(req.Check.SecretNamespace), s.cluster
 	return provider.open(ctx, req)
 }
 
@@ -115,20 +118,26 @@ func isRefusal(err error) bool {
 	return noValue || found && call.Refused
 }
 
+// Receiver is where a notification goes, and the namespace of its Secret if that is not the Deployment's.
+type Receiver struct {
+	outbound.Endpoint
+	SecretNamespace string
+}
+
 // Review returns why checks and notifications could not run for the Deployment that values names,
 // and where they would not do what they say. It calls no server and writes nothing.
-func (s Sampler) Review(ctx context.Context, values lang.Values, checks []providers.Check, receivers []outbound.Endpoint) (problems []error, warnings []string) {
+func (s Sampler) Review(ctx context.Context, values lang.Values, checks []providers.Check, receivers []Receiver) (problems []error, warnings []string) {
 	var subject string
 	s.gate.Warn = func(message string) { warnings = append(warnings, subject+": "+message) }
 	for _, check := range checks {
-		subject = "check " + check.Name
+		subject, values.Args = "check "+check.Name, check.Args
 		if _, err := s.open(ctx, providers.Request{Probe: providers.Probe{Check: &check}, Values: values}); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", subject, err))
 		}
 	}
 	for i, receiver := range receivers {
 		subject = fmt.Sprintf("notifications[%d]", i)
-		if _, err := s.gate.Open(ctx, receiver, lang.Values{Namespace: values.Namespace, Deployment: values.Deployment}); err != nil {
+		if _, err := s.gate.WithSecretsOf(receiver.SecretNamespace).Open(ctx, receiver.Endpoint, lang.Values{Namespace: values.Namespace, Deployment: values.Deployment}); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", subject, err))
 		}
 	}

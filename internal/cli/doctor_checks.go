@@ -16,7 +16,6 @@ import (
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/providers"
 	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
-	"github.com/plimsoll-dev/plimsoll/providers/kit/outbound"
 )
 
 // checkAnalysis says now what would otherwise show only in a rollout, by holding or aborting it.
@@ -29,9 +28,9 @@ func (c *cluster) checkAnalysis(ctx context.Context, list []providers.Descriptor
 	values := lang.Example
 	values.Namespace, values.Deployment, values.Service = c.namespace, name, cmp.Or(p.Service, name)
 	values.CanaryService = p.Routing.CanaryService
-	var receivers []outbound.Endpoint
+	var receivers []analysis.Receiver
 	for _, notification := range p.Notifications {
-		receivers = append(receivers, notification.Endpoint)
+		receivers = append(receivers, analysis.Receiver{Endpoint: notification.Endpoint, SecretNamespace: notification.SecretNamespace})
 	}
 	for i, controller := range controllers {
 		options, err := analysisOptions(&controller, list)

@@ -45,6 +45,8 @@ type Notifier struct {
 type queueKey struct {
 	namespace string
 	endpoint  outbound.Endpoint
+	// secretNamespace tells the cluster's Secret from one of the same name.
+	secretNamespace string
 }
 
 type delivery struct {
@@ -91,7 +93,7 @@ func (n *Notifier) Sync(key types.NamespacedName, destinations []policy.Notifica
 			continue
 		}
 		for i, to := range destinations {
-			if slices.Contains(to.On, notification.Event) && n.enqueue(queueKey{key.Namespace, to.Endpoint}, delivery{key, id, i, newMessage(key, notification, i), to.Slack}) {
+			if slices.Contains(to.On, notification.Event) && n.enqueue(queueKey{key.Namespace, to.Endpoint, to.SecretNamespace}, delivery{key, id, i, newMessage(key, notification, i), to.Slack}) {
 				left[id]++
 			}
 		}
@@ -133,7 +135,9 @@ func (n *Notifier) enqueue(q queueKey, d delivery) bool {
 
 func (n *Notifier) drain(q queueKey, d delivery) {
 	for more := true; more; d, more = n.next(q) {
-		err := n.sender.deliver(n.alive, q.endpoint, d)
+		sender := n.sender
+		sender.gate = sender.gate.WithSecretsOf(q.secretNamespace)
+		err := sender.deliver(n.alive, q.endpoint, d)
 		if n.alive.Err() != nil {
 			return
 		}

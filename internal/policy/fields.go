@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -15,13 +14,20 @@ import (
 // draft is a policy that is being read. Its other fields hold what Policy stores in another form.
 type draft struct {
 	Policy
-	report     *report
+	report *report
+	// cluster is nil if there is no such layer.
+	cluster   *Cluster
+	layers    stack
+	noService bool
+
+	use        string
+	required   requirements
 	services   []string
 	steps      []writtenStep
 	checks     []form.Named[writtenCheck]
 	background background
-	// servers holds the options for checks that have none, by the provider's name.
-	servers []form.Named[json.RawMessage]
+	// servers holds the options for checks that have none.
+	servers []server
 	flavor  string
 	// written holds the fields that are in force.
 	written map[string]form.Value
@@ -31,7 +37,7 @@ type draft struct {
 func (p *Parser) ownFields() form.Table[draft] {
 	return form.Table[draft]{
 		p.meshField(),
-		form.Define("strategy", form.OneOf(Canary, BlueGreen), func(d *draft) *Strategy { return &d.Strategy },
+		form.Define("strategy", strategy, func(d *draft) *Strategy { return &d.Strategy },
 			"Whether traffic moves in steps or all at once.").Unset("`canary`"),
 		form.Define("service", serviceNames, func(d *draft) *[]string { return &d.services },
 			"The Service that clients call. Blue-green takes a list, and switches [other Services](#several-services) with it.").Unset("found from the pods' labels"),
@@ -95,11 +101,13 @@ func (p *Parser) ownFields() form.Table[draft] {
 			"Labels and annotations for the pods of the stable revision.").Unset("none"),
 
 		form.Define("checks", p.checks, func(d *draft) *[]form.Named[writtenCheck] { return &d.checks },
-			"Named measurements, which an analysis can then list. An entry's checks are added to those of `defaults`, and replace any of the same name.").Unset("none"),
+			"Named measurements, which an analysis can then list. A layer's checks are added to those that it inherits. One of the same name replaces the inherited one, unless it has [only `args`](#arguments-of-a-check).").Unset("none"),
 		form.Define("notifications", form.List(notification, form.MaxListed), func(d *draft) *[]Notification { return &d.Notifications },
 			"Where to report what happens.").Unset("none"),
 	}
 }
+
+var strategy = form.OneOf(Canary, BlueGreen)
 
 var serviceNames = form.Checked(form.Set(form.ServiceName, form.MaxListed), func(v form.Value, names []string) {
 	if len(names) == 0 {

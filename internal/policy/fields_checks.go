@@ -15,6 +15,7 @@ type writtenCheck struct {
 	providers.Check
 	min, max, margin *limit
 	minRequests      int32
+	args             []writtenArg
 	// provider is nil until one of its fields is read.
 	provider *providers.Descriptor
 	at       form.Value
@@ -46,9 +47,9 @@ var queryFields = form.Table[writtenCheck]{
 }
 
 var limitFields = form.Table[writtenCheck]{
-	form.Define("min", bound, func(c *writtenCheck) **limit { return &c.min }, "The lowest passing value. `99%` is 0.99."),
-	form.Define("max", bound, func(c *writtenCheck) **limit { return &c.max }, "The highest passing value. `500ms` is 0.5."),
-	form.Define("noWorseThanStableBy", bound, func(c *writtenCheck) **limit { return &c.margin },
+	form.Define("min", boundOrArg, func(c *writtenCheck) **limit { return &c.min }, "The lowest passing value. `99%` is 0.99."),
+	form.Define("max", boundOrArg, func(c *writtenCheck) **limit { return &c.max }, "The highest passing value. `500ms` is 0.5."),
+	form.Define("noWorseThanStableBy", boundOrArg, func(c *writtenCheck) **limit { return &c.margin },
 		"For a check that counts requests, how far the canary may trail stable: `1%` of requests, or `50ms`.").Unset("0.5% for a `successRate` with no `min`"),
 	form.Define("confidence", confidence, func(c *writtenCheck) *float64 { return &c.Confidence },
 		"For a check that counts requests, how sure its verdict must be. At `99%`, at most one good release in 100 is aborted.").Unset("99%"),
@@ -57,6 +58,8 @@ var limitFields = form.Table[writtenCheck]{
 }
 
 var samplingFields = form.Table[writtenCheck]{
+	form.Define(argsField, argsForm, func(c *writtenCheck) *[]writtenArg { return &c.args },
+		"Defaults for `{{args.NAME}}`, which a later layer can [set without restating the check](#arguments-of-a-check).").Unset("none"),
 	form.Define("quantile", quantile, func(c *writtenCheck) *float64 { return &c.Quantile }, "Which quantile `latency` measures.").Unset("0.99"),
 	form.Define("requestsQuery", form.Text, func(c *writtenCheck) *string { return &c.RequestsQuery },
 		"A query that counts all requests: beside `badQuery`, or behind `query` for `minRequests`."),

@@ -30,6 +30,10 @@ var seeds = []string{
 	"notifications:\n- slack: {secret: a}\n- webhook: {url: 'https://a'}\n  events: [stuck]",
 	"<<: &a {drainSeconds: &b 5}\nsettleSeconds: *b\nmesh: !!str smi",
 	"\"\\e[2J\": 1",
+	"use: a\nprofiles:\n  a: {steps: [{pause: {}}], checks: {b: {query: 'up > {{args.c}}', args: {c: 1}, min: '{{args.c}}'}}}",
+	"use: a\nanalysis: b\nchecks: {b: {args: {c: 2.5}}}",
+	"mesh: smi\nprometheus: {secret: a}\nrequired: {checks: [successRate], notifications: {webhook: {secret: b}}}\nprofiles: {a: {}}",
+	"required: a\nchecks: {a: {http: {secret: b, body: '\"{{args.c}}\"'}, args: {c: ''}, onNoData: pass}}",
 }
 
 // requireLegible checks that each problem is one short, printable line, and points into text.
@@ -99,6 +103,32 @@ func FuzzParse(f *testing.F) {
 				return map[string]string{DefaultsKey: defaults, "web": entry}[p.Key]
 			})
 		}
+	})
+}
+
+// Whatever the lower layers say, a policy has the required checks as the cluster's layer alone gives them, and the cluster's Secrets serve only that layer.
+func FuzzResolve(f *testing.F) {
+	for i, seed := range seeds {
+		f.Add(platform, "", seed, false)
+		f.Add(seed, seeds[(i+1)%len(seeds)], "", i%2 == 0)
+		f.Add(seeds[len(seeds)-1-i%4], "", seed, i%2 == 1)
+	}
+	f.Fuzz(func(t *testing.T, cluster, defaults, entry string, noService bool) {
+		l := layersOf(cluster, defaults, entry)
+		l.NoService = noService
+		resolved, err := pluginstest.Parser.Resolve(l)
+		if err != nil {
+			require.ErrorAs(t, err, new(Problems))
+			return
+		}
+		p := resolved.Policy
+		requireRunnable(t, p)
+		require.Equal(t, p, pluginstest.Parser.ClusterOf(l).Impose(p, noService && p.Worker != nil), "the cluster's layer disowns a part of its own policy")
+		alone := pluginstest.Parser.ClusterOf(l).Impose(&Policy{}, false)
+		for _, required := range alone.Checks {
+			require.Equal(t, &required, p.Check(required.Name))
+		}
+		require.Subset(t, p.Notifications, alone.Notifications)
 	})
 }
 

@@ -16,6 +16,10 @@ type Notification struct {
 	outbound.Endpoint
 	// On lists the events to send.
 	On []v1alpha1.EventReason `json:"on"`
+	// SecretNamespace is the cluster layer's, if that names the Secret. Otherwise it is empty, for the Deployment's.
+	SecretNamespace string `json:"secretNamespace,omitempty"`
+	// Required means that the cluster requires it.
+	Required bool `json:"required,omitempty"`
 }
 
 var eventReasons = map[string]v1alpha1.EventReason{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/plimsoll-dev/plimsoll/form"
 	"github.com/plimsoll-dev/plimsoll/internal/policy/yamltree"
@@ -17,6 +18,8 @@ const (
 	MaxDepth  = 16
 	MaxSteps  = 500
 	MaxChecks = 50
+	// MaxProfiles is for each of the two defaults.
+	MaxProfiles = 50
 )
 
 // Plugins is what a build's meshes and providers add to the policy's fields and rules.
@@ -30,18 +33,20 @@ type Parser struct {
 	plugins Plugins
 	fields  form.Table[draft]
 	checks  form.Form[[]form.Named[writtenCheck]]
+	// lastCluster saves reading the cluster's layer again for each Deployment.
+	lastCluster atomic.Pointer[Cluster]
 }
 
 // NewParser returns a parser that knows these plugins.
 func NewParser(plugins Plugins) *Parser {
 	p := &Parser{plugins: plugins, checks: providerList(plugins.Providers).checksForm()}
-	p.fields = slices.Concat(p.ownFields(), providerList(plugins.Providers).policyFields(), p.meshFields())
+	p.fields = slices.Concat(p.ownFields(), providerList(plugins.Providers).policyFields(), p.meshFields(), layerFields())
 	return p
 }
 
 // Reference describes the written form of a policy.
 func (p *Parser) Reference() *form.Shape {
-	return p.fields.Shape("policy", "One key of the `plimsoll` ConfigMap.")
+	return p.fields.Shape("policy", "An entry, a profile or the defaults.")
 }
 
 // Parse reads the entry of the ConfigMap key name, merged with the text of
@@ -78,13 +83,32 @@ func (r *report) root(key string, read func() ([]*yamltree.Node, error)) form.Va
 	return root
 }
 
+// resolve is for a namespace's defaults and an entry, with no other layer.
 func (r *report) resolve(defaults, entry form.Value) (*Policy, []Warning, error) {
-	d := &draft{Policy: Default(), report: r, written: map[string]form.Value{}}
+	d, err := r.merge(nil, defaults, entry, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	return d.finished(), inOrder(r.warnings), nil
+}
+
+// merge reads the layers into one draft. The cluster's has been checked already.
+func (r *report) merge(cluster *Cluster, defaults, entry form.Value, noService bool) (*draft, error) {
+	d := &draft{Policy: Default(), report: r, cluster: cluster, noService: noService, written: map[string]form.Value{}}
 	// A stage runs only if those before it found no fault. It relies on them, and would only report the same faults again.
 	for _, stage := range []func(){
 		func() { r.checkAlone(defaults); r.checkAlone(entry) },
-		func() { d.readFields(defaults, entry) },
-		func() { d.storeServices(); d.keepRunnableSteps(); d.linkChecks(); d.checkBudget(); d.checkTimers() },
+		func() { d.layers = withProfile(stack{cluster.layer(r), defaults}, entry) },
+		d.readFields,
+		d.addClusters,
+		func() {
+			d.storeServices()
+			d.keepRunnableSteps()
+			d.linkChecks()
+			d.leaveChecks()
+			d.checkBudget()
+			d.checkTimers()
+		},
 		func() {
 			d.checkStepOrder()
 			d.checkPreview()
@@ -98,11 +122,13 @@ func (r *report) resolve(defaults, entry form.Value) (*Policy, []Warning, error)
 		}
 	}
 	if r.failed() {
-		return nil, nil, Problems(inOrder(r.problems))
+		return nil, Problems(inOrder(r.problems))
 	}
-	// A copy, because a pointer into the draft would keep the YAML alive for as long as the policy.
-	return new(d.Policy), inOrder(r.warnings), nil
+	return d, nil
 }
+
+// finished returns a copy, because a pointer into the draft would keep the YAML alive for as long as the policy.
+func (d *draft) finished() *Policy { return new(d.Policy) }
 
 func inOrder(problems []Problem) []Problem {
 	slices.SortStableFunc(problems, func(a, b Problem) int {
@@ -128,47 +154,45 @@ func (r *report) checkAlone(root form.Value) {
 			}
 		}
 	}
+	r.checkLayerFields(root)
 }
 
 func (d *draft) completeChecks() {
 	for i := range d.checks {
-		d.checks[i].Value.complete(d.checks[i].Name, d.report.parser.plugins.Providers)
+		if c := &d.checks[i].Value; !c.setsOnlyArgs() {
+			c.complete(d.checks[i].Name, d.report.parser.plugins.Providers)
+		}
 	}
 }
 
-// readFields takes each field whole from the entry, or else from the defaults. Only checks are joined.
-func (d *draft) readFields(defaults, entry form.Value) {
+// readFields takes each field whole from the last layer that has it. Only checks are joined.
+func (d *draft) readFields() {
 	// checkAlone has also warned about defaults that this entry replaces. The warnings that apply are found again here.
 	d.report.warnings = nil
-	var skippedGates []form.Value
+	var skippedGates []string
 	for _, f := range d.report.parser.fields {
-		v := entry.Field(f.Name).Or(defaults.Field(f.Name))
-		if !v.Given() || v.IsReset() {
+		v := d.layers.field(f.Name)
+		if !d.layers.sets(f.Name) || f.Name == requiredField {
 			continue
 		}
 		if !d.inScope(f.Where, v) {
 			if slices.Contains(gateFields, f.Name) && v.Inherited() && isGate(f.Read, v) {
-				skippedGates = append(skippedGates, v)
+				skippedGates = append(skippedGates, f.Name)
 			}
 			continue
 		}
 		d.written[f.Name] = v
-		f.Read(d, v)
-	}
-	if own, shared := d.written["checks"], defaults.Field("checks"); own.Given() && !own.Inherited() && shared.Given() && !shared.IsReset() {
-		for _, c := range d.report.parser.checks.Read(shared) {
-			if !own.Field(c.Name).Given() {
-				d.checks = append(d.checks, c)
-			}
+		if f.Read(d, v); f.Name == "mesh" {
+			d.leaveMesh()
 		}
 	}
-	d.completeChecks()
+	d.mergeChecks()
 	if slices.ContainsFunc(gateFields, func(name string) bool { return d.written[name].Given() }) {
 		return
 	}
 	for _, gate := range skippedGates {
-		gate.Fail("does not apply to strategy: %s, which leaves this entry with no gate; give it its own, such as %s, or write `%s: null` in it to have none",
-			d.Strategy, d.gateField(), gate.At.Path)
+		d.layers.field(gate).Fail("does not apply to strategy: %s, which leaves this entry with no gate; give it its own, such as %s, or write `%s: null` in it to have none",
+			d.Strategy, d.gateField(), gate)
 	}
 }
 

@@ -237,7 +237,7 @@ func TestRefusals(t *testing.T) {
 		check("query: up, min: 1, minRequests: 5"):                          "needs requestsQuery",
 		check("query: up, condition: reslt > 1"):                            "unknown name reslt",
 		check("query: “up”, min: 1"):                                        "curly quote",
-		check(`query: 'up{a="{{args.a}}"}', min: 1`):                        "unknown placeholder",
+		check(`query: 'up{a="{{params.a}}"}', min: 1`):                        "unknown placeholder",
 		check("job: a, min: 1"):                                             "does not apply to a job check",
 		check("builtin: successRate, min: 99"):                              "with its sign",
 		check("builtin: successRate, noWorseThanStableBy: 1"):               "with its sign",

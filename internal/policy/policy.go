@@ -1,4 +1,4 @@
-// Package policy reads and checks the plimsoll ConfigMap.
+// Package policy reads and checks the layers of a policy, and makes one policy of them.
 package policy
 
 import (
@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// ConfigMapName is the one ConfigMap that Plimsoll reads in each namespace.
+	// ConfigMapName is the ConfigMap that has a namespace's defaults, and any of its entries.
 	ConfigMapName = "plimsoll"
 	// DefaultsKey is the entry that every other inherits from.
 	DefaultsKey = "defaults"
@@ -79,7 +79,7 @@ type Policy struct {
 	ManualPromotion    bool          `json:"manualPromotion,omitempty"`
 	AutoPromotionDelay time.Duration `json:"autoPromotionDelay,omitempty"`
 
-	// Checks defines every check that a step or one of the lists below names.
+	// Checks defines every check that is required, or that a step or one of the lists below names.
 	Checks        []providers.Check `json:"checks,omitempty"`
 	PrePromotion  []string          `json:"prePromotion,omitempty"`
 	PostPromotion []string          `json:"postPromotion,omitempty"`
@@ -88,6 +88,12 @@ type Policy struct {
 	BackgroundFrom int32    `json:"backgroundFrom,omitempty"`
 
 	Notifications []Notification `json:"notifications,omitempty"`
+
+	// RequiredDeadline is the cluster's own progress deadline, before which no required check goes unjudged.
+	RequiredDeadline time.Duration `json:"requiredDeadline,omitempty"`
+	// Worker is nil unless something is left out for lack of a Service.
+	Worker *Worker `json:"worker,omitempty"`
+	From   Places  `json:"from,omitzero"`
 }
 
 // Default returns the policy of an empty entry.
@@ -104,6 +110,16 @@ func Default() Policy {
 
 // Routed reports whether a route, rather than pod counts, divides the traffic.
 func (p *Policy) Routed() bool { return len(p.Meshes) > 0 || p.Strategy == BlueGreen }
+
+// RequiredChecks names the checks that must pass before any promotion.
+func (p *Policy) RequiredChecks() (names []string) {
+	for _, check := range p.Checks {
+		if check.Required {
+			names = append(names, check.Name)
+		}
+	}
+	return names
+}
 
 // Check returns the check of that name, or nil.
 func (p *Policy) Check(name string) *providers.Check {

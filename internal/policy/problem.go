@@ -16,7 +16,7 @@ import (
 type Problem struct {
 	// File is set when Line counts from the start of a file instead of the key's text.
 	File string `json:"file,omitempty"`
-	// Key is the ConfigMap key whose text is at fault, which may be DefaultsKey.
+	// Key is the ConfigMap key whose text is at fault, which may be DefaultsKey, ClusterKey or AnnotationKey.
 	Key  string `json:"key,omitempty"`
 	Line int    `json:"line,omitempty"`
 	// For is the entry that was being read, when the fault lies in what it inherits.
@@ -86,7 +86,7 @@ type report struct {
 }
 
 func (r *report) add(list *[]Problem, p Problem) {
-	if p.Key != r.entry {
+	if p.Key != r.entry && p.Key != AnnotationKey {
 		p.For = r.entry
 	}
 	p.Field, p.Message = Printable(p.Field), Printable(p.Message)

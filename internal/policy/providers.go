@@ -85,6 +85,13 @@ func anyFlavor(providers.Flavor) bool { return true }
 
 func (l providerList) flavorForm() form.Form[string] { return form.OneOf(l.flavors(anyFlavor)...) }
 
+// server is a provider's options for the checks that have none, and where they are written.
+type server struct {
+	provider string
+	options  json.RawMessage
+	at       form.Value
+}
+
 // policyFields returns the top-level fields from which checks take their defaults.
 func (l providerList) policyFields() (fields form.Table[draft]) {
 	var byMesh []string
@@ -96,7 +103,7 @@ func (l providerList) policyFields() (fields form.Table[draft]) {
 			fields = append(fields, form.Field[draft]{
 				FieldShape: form.FieldShape{Name: own.Name, Doc: "The server for checks that name none of their own.", Default: "the controller's default", Shape: own.Form.Shape},
 				Read: func(d *draft, v form.Value) {
-					d.servers = append(d.servers, form.Named[json.RawMessage]{Name: provider.Name, Value: own.Form.Read(v)})
+					d.servers = append(d.servers, server{provider.Name, own.Form.Read(v), v})
 				},
 			})
 		}

@@ -56,12 +56,14 @@ func (c *writtenCheck) complete(name string, known providerList) {
 	if from == "" || !c.hasOnlyFieldsOf(from) {
 		return
 	}
+	before := c.at.Report.Faults()
 	c.Min, c.Max = c.number("min", c.min, from), c.number("max", c.max, from)
 	c.NoWorseThanStableBy = c.number("noWorseThanStableBy", c.margin, from)
 	if from == fromSuccessRate && c.Min == nil {
 		c.NoWorseThanStableBy = cmp.Or(c.NoWorseThanStableBy, new(defaultMargin))
 	}
 	switch {
+	case c.at.Report.Faults() > before:
 	case !c.HasLimit() && c.NoWorseThanStableBy == nil && limitExamples[from] != "":
 		c.at.Fail("has no limit, so it could never fail; add %s", limitExamples[from])
 	case c.Min != nil && c.Max != nil && *c.Min > *c.Max:
@@ -79,6 +81,7 @@ func (c *writtenCheck) complete(name string, known providerList) {
 	if from == fromQuery || from == fromBadQuery {
 		c.checkQueries(from, known)
 	}
+	c.storeArgs()
 	if c.Options != nil {
 		c.validate()
 	}
@@ -151,15 +154,16 @@ func (c *writtenCheck) validate() {
 
 // number refuses a limit whose unit would have to be guessed: with a wrong guess, the check might never fail.
 func (c *writtenCheck) number(name string, l *limit, from source) *float64 {
+	l, at := c.limitAt(name, l)
 	if l == nil {
 		return nil
 	}
 	isRatio := l.unit == inPercent || l.unit == bare && (name == "min" || l.number == 0)
 	switch {
 	case (from == fromSuccessRate || from == fromBadQuery) && (!isRatio || l.number < 0 || l.number > 1):
-		c.at.Field(name).Want("a percentage up to 100 with its sign, as in " + limitExamples[from])
+		at.Want("a percentage up to 100 with its sign, as in " + limitExamples[from])
 	case from == fromLatency && l.unit != inTime:
-		c.at.Field(name).Want("a time with its unit, as in " + limitExamples[from])
+		at.Want("a time with its unit, as in " + limitExamples[from])
 	}
 	return &l.number
 }
@@ -216,14 +220,13 @@ func (d *draft) link(at form.Value, names []string) {
 		defined = append(defined, c.Name)
 	}
 	for _, name := range names {
+		if d.Check(name) != nil {
+			continue
+		}
 		if i := slices.Index(defined, name); i >= 0 {
-			if d.Check(name) == nil {
-				d.Checks = append(d.Checks, d.inContext(d.checks[i].Value))
-			}
+			d.Checks = append(d.Checks, d.inContext(d.checks[i].Value))
 		} else if source(name) == fromSuccessRate {
-			if d.Check(name) == nil {
-				d.Checks = append(d.Checks, d.inContext(impliedSuccessRate(at)))
-			}
+			d.Checks = append(d.Checks, d.inContext(impliedSuccessRate(at)))
 		} else if source(name) == fromLatency {
 			at.Fail("the check %s is not defined; add it under checks with its limit, such as %s", name, limitExamples[fromLatency])
 		} else if match := form.Closest(name, append(defined, string(fromSuccessRate))); match != "" {
@@ -247,22 +250,28 @@ func (d *draft) inContext(c writtenCheck) providers.Check {
 	if c.Builtin != "" && !d.chooseFlavor(&c) {
 		return c.Check
 	}
+	options := c.at
 	if c.Options == nil {
 		c.Options = json.RawMessage("{}")
 		for _, server := range d.servers {
-			if server.Name == c.provider.Name {
-				c.Options = server.Value
+			if server.provider == c.provider.Name {
+				c.Options, options = server.options, server.at
 			}
 		}
 		c.validate()
 	}
+	d.placeSecret(&c, options)
 	return c.Check
 }
 
 // chooseFlavor also chooses the provider that has that flavor, unless the check names one.
 func (d *draft) chooseFlavor(c *writtenCheck) bool {
 	known := providerList(d.report.parser.plugins.Providers)
-	c.Flavor = cmp.Or(c.Flavor, d.flavor, known.flavorOf(d.Meshes))
+	meshes := d.Meshes
+	if d.Worker != nil {
+		meshes = d.Worker.Meshes
+	}
+	c.Flavor = cmp.Or(c.Flavor, d.flavor, known.flavorOf(meshes))
 	hasFlavor := func(p providers.Descriptor) bool {
 		return slices.ContainsFunc(p.Flavors, func(f providers.Flavor) bool { return f.Name == c.Flavor })
 	}

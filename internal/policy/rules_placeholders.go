@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
 
@@ -8,7 +10,7 @@ import (
 func (d *draft) checkPlaceholders() {
 	for _, written := range d.checks {
 		check, at := d.Check(written.Name), written.Value.at
-		if check == nil {
+		if check == nil || slices.Contains(d.NotRun(), check.Name) {
 			continue
 		}
 		switch text := check.Templates(); {

@@ -9,6 +9,17 @@ import (
 
 // Summary says in one line what a rollout under p does.
 func (p *Policy) Summary() string {
+	summary := p.summariseStages()
+	if required := p.RequiredChecks(); len(required) > 0 {
+		summary += "; required: " + summariseChecks(required)
+	}
+	if p.Worker != nil {
+		summary += "; " + p.Worker.String()
+	}
+	return summary
+}
+
+func (p *Policy) summariseStages() string {
 	through := "with no mesh"
 	for i, mesh := range p.Meshes {
 		if i == 0 {

@@ -53,6 +53,9 @@ func Schema(parser *policy.Parser) ([]byte, error) {
 func anchor(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) }
 
 func (defs definitions) of(shape *form.Shape) *schema {
+	if shape == policy.ProfileShape {
+		return &schema{Ref: "#"}
+	}
 	if shape.Fields != nil {
 		defs[anchor(shape.Title)] = defs.object(shape)
 		return &schema{Ref: "#/definitions/" + anchor(shape.Title)}

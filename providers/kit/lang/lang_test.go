@@ -31,7 +31,7 @@ func TestValuesStayTextInEveryContext(t *testing.T) {
 }
 
 func TestBadTemplatesNameTheFix(t *testing.T) {
-	require.ErrorContains(t, Check(PromQL, `x{a="{{args.name}}"}`), "use one of {{namespace}}, {{deployment}}")
+	require.ErrorContains(t, Check(PromQL, `x{a="{{params.name}}"}`), "use one of {{namespace}}, {{deployment}}")
 	require.ErrorContains(t, Check(PromQL, `x{a={{namespace}}}`), "inside double or single quotes")
 	require.ErrorContains(t, Check(URL, `http://h/{{namespace`), "never closed")
 	require.ErrorContains(t, Check(Header, "a\r\nb"), "line break")

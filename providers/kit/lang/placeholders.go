@@ -79,13 +79,19 @@ func Expand(context Context, text string, values Values) (string, error) {
 			if query.comment {
 				continue
 			}
-			if !isNumber(name) && (query.quote == 0 || query.quote == '`') {
+			if isArg(name) && query.quote == 0 && !quantity.MatchString(value) {
+				return "", fmt.Errorf("{{%s}} stands outside quotes, so it must be a number or a duration, such as 0.05 or 5m", name)
+			}
+			if !isNumber(name) && (query.quote == 0 && !isArg(name) || query.quote == '`') {
 				return "", fmt.Errorf(`{{%s}} must stand inside double or single quotes, as in label="{{%[1]s}}"`, name)
 			}
 			value = query.escape(value)
 		case URL:
 			if ofPods.MatchString(name) && !pastHost.MatchString(out.String()) {
 				return "", fmt.Errorf("{{%s}} cannot stand in a URL's host, where a pod template could send the call elsewhere; put it in the path or the query", name)
+			}
+			if isArg(name) && !pastHost.MatchString(out.String()) {
+				return "", fmt.Errorf("{{%s}} cannot stand in a URL's host, where another layer could send the call elsewhere; put it in the path or the query", name)
 			}
 			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 		case JSON:

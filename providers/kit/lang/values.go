@@ -27,6 +27,8 @@ type Values struct {
 	// Now is when the sample is taken.
 	Now    time.Time
 	Window time.Duration
+	// Args are the check's.
+	Args []Arg
 
 	// example gives every revision every label and container.
 	example bool
@@ -71,6 +73,7 @@ func noValue(name, format string, args ...any) error {
 const (
 	Now           = "now"
 	WindowStart   = "windowStart"
+	Service       = "service"
 	CanaryService = "canaryService"
 )
 
@@ -80,7 +83,7 @@ const (
 	inSeconds = ".unix"
 
 	everyPlaceholder = "{{namespace}}, {{deployment}}, {{service}}, {{canaryService}}, {{canaryHash}}, {{stableHash}}, " +
-		"{{canary.labels.KEY}}, {{stable.labels.KEY}}, {{canary.image}}, {{stable.image}}, {{window}}, {{now}}, {{windowStart}}"
+		"{{canary.labels.KEY}}, {{stable.labels.KEY}}, {{canary.image}}, {{stable.image}}, {{window}}, {{now}}, {{windowStart}}, {{args.NAME}}"
 )
 
 var (
@@ -113,7 +116,7 @@ func (v Values) lookUp(name string) (string, error) {
 		return v.Namespace, nil
 	case "deployment":
 		return v.Deployment, nil
-	case "service":
+	case Service:
 		return v.Service, nil
 	case "canaryHash":
 		return v.CanaryHash, nil
@@ -136,6 +139,9 @@ func (v Values) lookUp(name string) (string, error) {
 			return "", noValue(name, "the check has no window; add one, such as window: 1m")
 		}
 		return v.timeAgo(name, v.Window)
+	}
+	if isArg(name) {
+		return v.arg(name)
 	}
 	if parts := ofPods.FindStringSubmatch(name); parts != nil {
 		return v.fromPods(name, parts[1], parts[2], parts[3])
@@ -174,7 +180,7 @@ func (v Values) fromPods(name, role, label, container string) (value string, err
 	}
 	containers := strings.Join(slices.Sorted(maps.Keys(pods.Images)), ", ")
 	switch {
-	case plainText.MatchString(value) && !strings.Contains(value, ".."):
+	case value != "" && IsPlain(value):
 		return value, nil
 	case value != "":
 		return "", noValue(name, `in revision %s it has ".." or a character that could change a request; correct the pod template`, hash)

@@ -36,6 +36,8 @@ type Gate struct {
 	role       aws.CredentialsProvider
 	cluster    client.Reader
 	network    network
+	// secrets is the namespace whose Secrets are read, if it is not the caller's.
+	secrets string
 }
 
 // NewGate returns a Gate. cluster must not be a cache, which would hold every Secret of the cluster.
@@ -64,6 +66,9 @@ func (g Gate) OpenPrometheus(ctx context.Context, endpoint Endpoint, values lang
 	if lang.ReadsPods(endpoint.Tenant) {
 		return nil, Refusal("the tenant cannot come from a label or an image, or a pod template could choose whose series are read; write it out")
 	}
+	if len(lang.ArgsIn(endpoint.Tenant)) > 0 {
+		return nil, Refusal("the tenant cannot come from an arg, or another layer could choose whose series are read; write it out")
+	}
 	tenant, err := lang.Expand(lang.Header, endpoint.Tenant, values)
 	if err != nil {
 		return nil, fmt.Errorf("tenant: %w", err)
@@ -81,7 +86,7 @@ func (g Gate) OpenPrometheus(ctx context.Context, endpoint Endpoint, values lang
 func (g Gate) locate(ctx context.Context, endpoint Endpoint, values lang.Values) (s *Server, err error) {
 	s = g.newServer(values.Namespace)
 	if endpoint.Secret != "" {
-		if s.secret, err = readSecret(ctx, g.cluster, client.ObjectKey{Namespace: values.Namespace, Name: endpoint.Secret}); err != nil {
+		if s.secret, err = g.readSecret(ctx, values.Namespace, endpoint.Secret); err != nil {
 			return nil, err
 		}
 	}

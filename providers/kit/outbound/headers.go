@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
 
@@ -20,7 +18,7 @@ const HeaderPrefix = "header."
 // AddHeadersFrom has every call send a Secret's headers, if the server lies under that Secret's url.
 // So the Secret's owner chooses the headers' names and where they go, and the policy only the rest of the address.
 func (s *Server) AddHeadersFrom(ctx context.Context, secret string, values lang.Values) error {
-	data, err := labelledData(ctx, s.gate.cluster, client.ObjectKey{Namespace: s.namespace, Name: secret})
+	data, err := s.gate.labelledData(ctx, s.namespace, secret)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
 
@@ -28,7 +26,7 @@ type Hosted struct {
 // It is the maker's own unless the Secret has a url. Either must be on the allow-list, or any namespace could
 // send text out of a closed network, in queries to an account of its own.
 func (g Gate) OpenHosted(ctx context.Context, api Hosted, values lang.Values) (*Server, map[string]string, error) {
-	data, err := labelledData(ctx, g.cluster, client.ObjectKey{Namespace: values.Namespace, Name: api.Secret})
+	data, err := g.labelledData(ctx, values.Namespace, api.Secret)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -12,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/plimsoll-dev/plimsoll/providers/kit/lang"
 )
 
 // credentials is what a Secret adds to an endpoint.
@@ -26,8 +29,15 @@ func (c credentials) provesIdentity() bool {
 	return c.authorization != "" || c.tls != nil && len(c.tls.Certificates) > 0
 }
 
-func readSecret(ctx context.Context, secrets client.Reader, key client.ObjectKey) (credentials, error) {
-	data, err := labelledData(ctx, secrets, key)
+// WithSecretsOf returns a Gate that reads Secrets from the namespace of the cluster's layer, for a
+// call that this layer defines. With no namespace it reads the caller's.
+func (g Gate) WithSecretsOf(namespace string) Gate {
+	g.secrets = namespace
+	return g
+}
+
+func (g Gate) readSecret(ctx context.Context, caller, name string) (credentials, error) {
+	data, err := g.labelledData(ctx, caller, name)
 	if err != nil {
 		return credentials{}, err
 	}
@@ -36,22 +46,26 @@ func readSecret(ctx context.Context, secrets client.Reader, key client.ObjectKey
 		problem = "has none of the keys token, username, password, ca.crt, tls.crt, tls.key and url"
 	}
 	if problem != "" {
-		return credentials{}, failure("Secret %s %s", key.Name, problem)
+		return credentials{}, failure("Secret %s %s", name, problem)
 	}
-	found.name = key.Name
+	found.name = name
 	return found, nil
 }
 
 // labelledData returns a Secret's keys, if its owner lets policies use it.
-func labelledData(ctx context.Context, secrets client.Reader, key client.ObjectKey) (map[string][]byte, error) {
+func (g Gate) labelledData(ctx context.Context, caller, name string) (map[string][]byte, error) {
 	var secret corev1.Secret
-	err := secrets.Get(ctx, key, &secret)
+	key := client.ObjectKey{Namespace: cmp.Or(g.secrets, caller), Name: name}
+	err := g.cluster.Get(ctx, key, &secret)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, &Error{Message: fmt.Sprintf("cannot read Secret %s: %v", key.Name, err), Temporary: true, cause: err}
 	}
 	// One message for both, so that a policy's author cannot learn which Secrets exist.
 	if secret.Labels[AllowLabel] != "true" {
 		return nil, Refusal("namespace %s has no Secret %s labelled %s=true; create or label it", key.Namespace, key.Name, AllowLabel)
+	}
+	if g.secrets != "" && lang.HasPlaceholderInHost(strings.TrimSpace(textOf(secret.Data["url"]))) {
+		return nil, Refusal("the url in the cluster's Secret %s has a placeholder in its host, so a namespace could have the credentials sent to itself; write the host out", key)
 	}
 	return secret.Data, nil
 }
