@@ -9,7 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="Step",type=string,JSONPath=`.status.summary.step`
-// +kubebuilder:printcolumn:name="Set",type=string,JSONPath=`.status.summary.setWeight`
+// +kubebuilder:printcolumn:name="Set",type=string,JSONPath=`.status.summary['aborted','setWeight']`
 // +kubebuilder:printcolumn:name="Actual",type=string,JSONPath=`.status.summary.actualWeight`
 // +kubebuilder:printcolumn:name="Waiting",type=string,JSONPath=`.status.wait.reason`
 // +kubebuilder:printcolumn:name="Freeze",type=string,JSONPath=`.status.summary.freeze`

@@ -111,9 +111,14 @@ type Summary struct {
 	Step         string `json:"step,omitempty"`
 	SetWeight    string `json:"setWeight,omitempty"`
 	ActualWeight string `json:"actualWeight,omitempty"`
+	// Aborted is SummaryAborted after an abort, and then takes the place of SetWeight in the columns.
+	Aborted string `json:"aborted,omitempty"`
 	// Freeze is the scope of the freeze that covers the Deployment, or "let-through".
 	Freeze string `json:"freeze,omitempty"`
 }
+
+// SummaryAborted stands where an aborted revision's set weight would.
+const SummaryAborted = "aborted"
 
 // Rollout is the progress of one attempt. A new attempt starts it afresh, so
 // no approval, timer or analysis result is inherited.

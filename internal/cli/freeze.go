@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
@@ -97,4 +98,11 @@ right to lift every freeze that holds it.`,
 		result, err := steer.LetThrough(ctx, kube, kube.key(name), meant, origin)
 		return a.printResult(name+": ", result, err)
 	})
+}
+
+func describeFreeze(freeze v1alpha1.FreezeStatus) string {
+	if freeze.LetThrough != nil {
+		return fmt.Sprintf("%s; this revision is let through by %s", freeze.Describe(), freeze.LetThrough)
+	}
+	return freeze.Describe()
 }

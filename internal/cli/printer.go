@@ -117,8 +117,10 @@ func cells(texts ...string) []safe {
 }
 
 // table prints rows in aligned columns. text/tabwriter would count colours as width.
-func (p *printer) table(rows [][]safe) {
-	var widths []int
+func (p *printer) table(rows [][]safe) { p.continueTable(nil, rows) }
+
+// continueTable prints columns of at least these widths, and returns those that it used.
+func (p *printer) continueTable(widths []int, rows [][]safe) []int {
 	for _, row := range rows {
 		for i, cell := range row {
 			if i == len(widths) {
@@ -134,6 +136,7 @@ func (p *printer) table(rows [][]safe) {
 		}
 		fmt.Fprintln(p.raw, strings.TrimRight(line.String(), " "))
 	}
+	return widths
 }
 
 // redraw replaces the terminal's contents in one write, so that it does not flicker.

@@ -81,6 +81,9 @@ func printStatus(p *printer, v steer.View, now time.Time) {
 	if wait := status.Wait; wait != nil {
 		rows = append(rows, cells("Waiting:", fmt.Sprintf("%s (for %s)", wait.Message, steer.Span(now.Sub(wait.Since.Time)))))
 	}
+	for _, freeze := range status.Freezes {
+		rows = append(rows, []safe{p.paint(yellow, "Freeze:"), oneLine(describeFreeze(freeze))})
+	}
 	for _, mesh := range status.Route.Meshes {
 		if mesh.Note != "" {
 			rows = append(rows, cells("Mesh:", mesh.Name+": "+mesh.Note))

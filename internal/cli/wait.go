@@ -24,27 +24,32 @@ type waitGoal string
 const (
 	untilPromoted waitGoal = "promoted"
 	untilPaused   waitGoal = "paused"
+	untilGate     waitGoal = "gate"
 )
 
 func (a *app) waitCommand() *cobra.Command {
 	w := waiter{goal: untilPromoted}
 	cmd := &cobra.Command{
 		Use:   "wait NAME",
-		Short: "Wait until a rollout is promoted or pauses",
+		Short: "Wait until a rollout is promoted, or needs a person",
 		Long: `Wait for the rollout of the template that the Deployment has now. It is safe to
 run right after kubectl apply, undo or retry: it never reports on the previous
 rollout.
+
+--for gate returns at a step that only 'plimsoll promote' can end, so a script
+may promote next. --for paused also returns at a timed pause, which promote
+would cut short, and at a pause order. Both wait through a freeze.
 
 With --image it first waits for the template to use that image, for when a
 GitOps tool applies the change later. Progress goes to standard error.
 
 Exit codes: 0 reached, 3 aborted, 4 superseded by another template, 5 timed
-out, 6 degraded or stable with its gates skipped. With --for paused, it exits
-with 1 if the rollout ends without pausing.`,
+out, 6 degraded or stable with its gates skipped. With --for gate or paused, it
+exits with 1 if the rollout ends without one.`,
 		Example: `  kubectl apply -f web.yaml && plimsoll wait web --timeout 30m
-  plimsoll wait web --for paused --image shop/web:1.4.2`,
+  plimsoll wait web --for gate --image shop/web:1.4.2`,
 	}
-	addChoiceFlag(cmd, &w.goal, "for", "", "what to wait for", untilPromoted, untilPaused)
+	addChoiceFlag(cmd, &w.goal, "for", "", "what to wait for", untilPromoted, untilGate, untilPaused)
 	cmd.Flags().Var(&w.revision, "revision", "wait for this revision")
 	cmd.Flags().StringVar(&w.image, "image", "", "wait for the revision that has this image")
 	cmd.MarkFlagsMutuallyExclusive("revision", "image")
@@ -140,10 +145,15 @@ func (w *waiter) evaluate(v steer.View, now time.Time) (done bool, message strin
 		return false, "", withExit(exitDegraded, fmt.Errorf("%s was not promoted: %s", v.Name(), v.GatesSkipped()))
 	case r.Outcome != "" && w.goal == untilPaused:
 		return false, "", fmt.Errorf("%s will not pause: %s is stable", v.Name(), current)
+	case r.Outcome != "" && w.goal == untilGate:
+		return false, "", fmt.Errorf("%s has no gate left: %s is stable", v.Name(), current)
 	case r.Outcome != "" && status.Phase == v1alpha1.PhaseHealthy && !v.Restarting():
 		return true, current + " is promoted", nil
-	case w.goal == untilPaused && status.Phase == v1alpha1.PhasePaused && !v.JustPromoted(now):
-		// If we returned sooner, the script's next promote would count as a repeat.
+	case r.Frozen() || v.JustPromoted(now):
+		// The script's next promote would be refused, or count as a repeat.
+	case w.goal == untilGate && status.Wait != nil && status.Wait.Reason == v1alpha1.WaitPromotion:
+		return true, fmt.Sprintf("%s waits for promote at step %s", current, status.Summary.Step), nil
+	case w.goal == untilPaused && status.Phase == v1alpha1.PhasePaused:
 		return true, fmt.Sprintf("%s is paused at step %s", current, status.Summary.Step), nil
 	}
 	return false, v.Progress(), nil

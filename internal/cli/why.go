@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,12 @@ func printWhy(p *printer, e steer.Explanation) {
 	}
 	if e.Next != "" {
 		p.Printf("%s\n", e.Next)
+	}
+	for _, freeze := range e.Freezes {
+		// The summary of a held rollout has named its freeze.
+		if !strings.Contains(e.Summary, strings.TrimRight(freeze.Describe(), ". ")) {
+			p.Printf("%s %s\n", p.paint(yellow, "Freeze:"), describeFreeze(freeze))
+		}
 	}
 	for _, warning := range e.Warnings {
 		p.Printf("%s %s\n", p.paint(yellow, "Warning:"), warning)

@@ -13,9 +13,11 @@ import (
 // overdueAfter is how far past a deadline a wait must be before we suspect that the controller is down.
 const overdueAfter = time.Minute
 
+// Stuck reports whether a rollout needs attention that nobody planned for.
 func Stuck(status *v1alpha1.ShiftStatus, now time.Time) bool {
 	capped := status.Rollout.Outcome == "" && status.Rollout.Cap.Unwanted()
-	return status.Phase == v1alpha1.PhaseDegraded || status.Phase == v1alpha1.PhaseAborted || capped || overdue(status.Wait, now)
+	blind := status.Wait != nil && status.Wait.Reason == v1alpha1.WaitFreezeUnknown
+	return blind || status.Phase == v1alpha1.PhaseDegraded || status.Phase == v1alpha1.PhaseAborted || capped || overdue(status.Wait, now)
 }
 
 func overdue(wait *v1alpha1.Wait, now time.Time) bool {

@@ -3,6 +3,7 @@ package steer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,11 +22,14 @@ type Explanation struct {
 	Next     string     `json:"next,omitempty"`
 	Causes   []PodCause `json:"causes,omitempty"`
 	Warnings []string   `json:"warnings,omitempty"`
+	// Freezes are those that cover the Deployment, whether or not a rollout waits for them.
+	Freezes []v1alpha1.FreezeStatus `json:"freezes,omitempty"`
 }
 
+// Explain says what the rollout waits for, and what would end the wait.
 func (s State) Explain(now time.Time) Explanation {
 	status, r := s.Status(), s.Rollout()
-	e := Explanation{Phase: status.Phase, Warnings: s.Warnings()}
+	e := Explanation{Phase: status.Phase, Warnings: s.Warnings(), Freezes: status.Freezes}
 	switch wait := status.Wait; {
 	case s.Released():
 		e.Summary = s.Name() + " has been released: Kubernetes runs its rollouts."
@@ -73,6 +77,10 @@ func (s State) whatEndsWait(wait *v1alpha1.Wait, now time.Time) string {
 		return fmt.Sprintf("'plimsoll promote %s' ends the wait; 'plimsoll abort %[1]s' goes back.", s.Name())
 	case v1alpha1.WaitResume:
 		return fmt.Sprintf("'plimsoll resume %s' ends the wait.", s.Name())
+	case v1alpha1.WaitFrozen:
+		return s.whatEndsFreeze(wait, now)
+	case v1alpha1.WaitFreezeUnknown:
+		return "It goes on when the controller can list and watch freezes and clusterfreezes; 'plimsoll doctor' checks its rights."
 	case v1alpha1.WaitReplicas:
 		return "It goes on when the Deployment is scaled up."
 	case v1alpha1.WaitPolicy:
@@ -98,6 +106,20 @@ func (s State) whatEndsWait(wait *v1alpha1.Wait, now time.Time) string {
 		return fmt.Sprintf("%s Its deadline is in %s.", next, left)
 	}
 	return fmt.Sprintf("%s Its deadline passed %s ago.", next, Span(now.Sub(wait.Deadline.Time)))
+}
+
+func (s State) whatEndsFreeze(wait *v1alpha1.Wait, now time.Time) string {
+	var commands []string
+	for _, freeze := range s.Status().Freezes {
+		if freeze.LetThrough == nil {
+			commands = append(commands, "'"+scopeOf(freeze, s.Shift.Namespace).unfreezeCommand()+"'")
+		}
+	}
+	when := "after " + strings.Join(slices.Compact(commands), " and ")
+	if wait.Deadline != nil {
+		when = fmt.Sprintf("by itself in %s, or %s", Span(wait.Deadline.Sub(now)), when)
+	}
+	return fmt.Sprintf("It goes on %s. 'plimsoll unfreeze %s' lets only this revision through.", when, s.Name())
 }
 
 // waitEndsWhen completes "It goes on when", for the waits that depend on the cluster.

@@ -112,3 +112,16 @@ func Opened(index int32, ago time.Duration) func(*Fixture) {
 		s.Shift.Annotations = map[string]string{steer.PromotedAtAnnotation: Noon.Add(-ago).Format(time.RFC3339Nano)}
 	}
 }
+
+// Covered has alice freeze the cluster an hour before Noon.
+func Covered(s *Fixture) {
+	alice := v1alpha1.Attribution{Origin: v1alpha1.Origin{By: "alice", Reason: "checkout is down"}, Verified: true}
+	s.Status().Freezes = []v1alpha1.FreezeStatus{{Scope: v1alpha1.ScopeCluster, Name: "plimsoll", Attribution: alice, Since: metav1.NewMicroTime(Noon.Add(-time.Hour))}}
+}
+
+// Frozen has that freeze hold the rollout.
+func Frozen(s *Fixture) {
+	Covered(s)
+	freeze := s.Status().Freezes[0]
+	s.Rollout().FrozenSince, s.Status().Wait = &freeze.Since, &v1alpha1.Wait{Reason: v1alpha1.WaitFrozen, Message: freeze.Describe(), Since: freeze.Since}
+}

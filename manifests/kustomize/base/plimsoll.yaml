@@ -591,7 +591,7 @@ spec:
     - jsonPath: .status.summary.step
       name: Step
       type: string
-    - jsonPath: .status.summary.setWeight
+    - jsonPath: .status.summary['aborted','setWeight']
       name: Set
       type: string
     - jsonPath: .status.summary.actualWeight
@@ -2456,6 +2456,10 @@ spec:
                 description: Summary repeats the main figures as text, for kubectl's
                   columns.
                 properties:
+                  aborted:
+                    description: Aborted is SummaryAborted after an abort, and then
+                      takes the place of SetWeight in the columns.
+                    type: string
                   actualWeight:
                     type: string
                   freeze:
@@ -2591,6 +2595,10 @@ spec:
                     summary:
                       description: Summary describes the template's revision.
                       properties:
+                        aborted:
+                          description: Aborted is SummaryAborted after an abort, and
+                            then takes the place of SetWeight in the columns.
+                          type: string
                         actualWeight:
                           type: string
                         freeze:
