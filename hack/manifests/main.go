@@ -26,6 +26,7 @@ var copied = []string{
 	"crds/*.yaml",
 	"monitoring/alerts.yaml",
 	"monitoring/dashboard.json",
+	"monitoring/deployment-alerts.yaml",
 	"monitoring/servicemonitor.yaml",
 }
 

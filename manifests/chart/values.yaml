@@ -55,9 +55,11 @@ admissionPolicy:
   enabled: true
 
 monitoring:
-  # The first two need the Prometheus Operator's CRDs.
+  # The first three need the Prometheus Operator's CRDs.
   serviceMonitor: false
   alerts: false
+  # Replacements for two of kube-prometheus's Deployment alerts. Turn its own off: see docs/metrics.md.
+  deploymentAlerts: false
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard: false
   # Labels for those objects, such as the one that your Prometheus selects.

@@ -50,3 +50,12 @@ func TestJobChecksAreGrantedUnlessTurnedOff(t *testing.T) {
 		require.Equal(t, granted, strings.Contains(string(output), "- cronjobs"), value)
 	}
 }
+
+func TestTheDeploymentAlertsAreOffered(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), tools.Require(t, "helm"), "template", "plimsoll", "../../manifests/chart", "--kube-version=1.34.0",
+		"--show-only=templates/deployment-alerts.yaml", "--set=monitoring.deploymentAlerts=true,monitoring.labels.release=stack").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	for _, text := range []string{"kind: PrometheusRule", "release: stack", "alert: KubeDeploymentReplicasMismatch", "alert: KubeDeploymentRolloutStuck"} {
+		require.Contains(t, string(output), text)
+	}
+}
