@@ -44,6 +44,8 @@ var (
 		"1 for the Shift's phase; absent for the others.", "phase")
 	waiting = define(gauge, "plimsoll_waiting",
 		"1 for what the Shift is waiting for; absent at rest.", "reason")
+	frozen = define(gauge, "plimsoll_frozen",
+		"1 while a freeze of the `cluster` or the `namespace` covers the Deployment and has not let its template through; absent otherwise.", "scope")
 	step = define(gauge, "plimsoll_step",
 		"Current step, counted from 1; 0 when no rollout is running.")
 	steps = define(gauge, "plimsoll_steps",

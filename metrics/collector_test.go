@@ -84,6 +84,14 @@ func TestACappedRollout(t *testing.T) {
 	require.Empty(t, problems)
 }
 
+func TestAFreezeShowsUntilItLetsTheTemplateThrough(t *testing.T) {
+	c, status := NewCollector(), cappedStatus()
+	status.Freezes = []v1alpha1.FreezeStatus{{Scope: v1alpha1.ScopeCluster, LetThrough: &v1alpha1.Attribution{}}, {Scope: v1alpha1.ScopeNamespace}}
+	c.Observe(web, status, nil)
+	require.Equal(t, 1.0, scrape(t, c)["frozen namespace"])
+	require.NotContains(t, scrape(t, c), "frozen cluster")
+}
+
 func TestTrafficWithNoPodIsInfiniteLoad(t *testing.T) {
 	c, status := NewCollector(), cappedStatus()
 	status.Revisions[0].Available = 0

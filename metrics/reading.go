@@ -28,6 +28,7 @@ type reading struct {
 
 	phase                v1alpha1.Phase
 	waiting              v1alpha1.WaitReason
+	frozen               v1alpha1.FreezeScope
 	capped               v1alpha1.CapReason
 	step, steps          int
 	stepStarted          time.Time
@@ -51,6 +52,9 @@ func read(status *v1alpha1.ShiftStatus, readBack []ReadBack) *reading {
 	}
 	if status.Wait != nil {
 		r.waiting = status.Wait.Reason
+	}
+	if freeze := status.Holding(); freeze != nil {
+		r.frozen = freeze.Scope
 	}
 	rollout := &status.Rollout
 	if rollout.Cap != nil {

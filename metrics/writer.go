@@ -49,6 +49,7 @@ func (w writer) traffic(r *reading) {
 func (w writer) progress(r *reading, now time.Time) {
 	w.state(phase, string(r.phase))
 	w.state(waiting, string(r.waiting))
+	w.state(frozen, string(r.frozen))
 	w.put(step, float64(r.step))
 	w.put(steps, float64(r.steps))
 	var elapsed time.Duration

@@ -60,6 +60,8 @@ type ClusterFreezeList struct {
 type FreezeSpec struct {
 	Origin `json:",inline"`
 	// Until is when it ends by itself. With none it lasts until it is lifted or deleted.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):[0-5]\d)$`
 	Until *metav1.Time `json:"until,omitempty"`
 	// LetThrough lists the revisions that it does not hold.
 	// +kubebuilder:validation:MaxItems=100

@@ -17,7 +17,11 @@ type Origin struct {
 	By string `json:"by,omitempty"`
 	// +kubebuilder:validation:MaxLength=500
 	Reason string `json:"reason,omitempty"`
-	// At is when, by that user's clock.
+	// At is when, by that user's clock: in UTC, with six decimals.
+	// ---
+	// The format alone lets in times that Go cannot parse, and one such object would fail every list.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$`
 	At *metav1.MicroTime `json:"at,omitempty"`
 }
 

@@ -5,6 +5,7 @@
 package v1alpha1
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,4 +22,16 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Freeze{}, &FreezeList{}, &ClusterFreeze{}, &ClusterFreezeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
+}
+
+// MissingKinds returns those of ours that a cluster does not serve, as after an upgrade that left the CRDs out.
+func MissingKinds(mapper meta.RESTMapper) (missing []string, err error) {
+	for _, kind := range []string{"Shift", "AttemptRecord", "Freeze", "ClusterFreeze"} {
+		if _, err := mapper.RESTMapping(GroupVersion.WithKind(kind).GroupKind(), GroupVersion.Version); meta.IsNoMatchError(err) {
+			missing = append(missing, kind)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
 }

@@ -148,6 +148,10 @@ type Rollout struct {
 	Undo bool `json:"undo,omitempty"`
 	// FrozenSince is since when a freeze has held it.
 	FrozenSince *metav1.MicroTime `json:"frozenSince,omitempty"`
+	// FrozenWeight is the share that the canary had then. It gets no more, and has pods for no more, until the freeze ends.
+	FrozenWeight weights.Fraction `json:"frozenWeight,omitzero"`
+	// PausedBy is set while a pause order with a name or a reason stands.
+	PausedBy *Attribution `json:"pausedBy,omitempty"`
 	// SetWeight is what the steps ask for the canary.
 	SetWeight weights.Fraction `json:"setWeight,omitzero"`
 	// Cap says why the canary has less than SetWeight.

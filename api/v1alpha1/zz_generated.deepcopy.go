@@ -1097,6 +1097,12 @@ func (in *Rollout) DeepCopyInto(out *Rollout) {
 		in, out := &in.FrozenSince, &out.FrozenSince
 		*out = (*in).DeepCopy()
 	}
+	out.FrozenWeight = in.FrozenWeight
+	if in.PausedBy != nil {
+		in, out := &in.PausedBy, &out.PausedBy
+		*out = new(Attribution)
+		(*in).DeepCopyInto(*out)
+	}
 	out.SetWeight = in.SetWeight
 	if in.Cap != nil {
 		in, out := &in.Cap, &out.Cap

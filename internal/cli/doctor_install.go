@@ -9,20 +9,23 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/rbac"
+	"github.com/plimsoll-dev/plimsoll/internal/steer"
 )
 
 // checkCRD returns an error only if the cluster cannot be asked at all.
 func (c *cluster) checkCRD() (finding, error) {
-	_, err := c.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Shift").GroupKind(), v1alpha1.GroupVersion.Version)
-	if meta.IsNoMatchError(err) {
+	missing, err := v1alpha1.MissingKinds(c.RESTMapper())
+	if slices.Contains(missing, "Shift") {
 		return findingf(severityError, "crd", "the cluster does not serve Shifts; install the chart, or apply manifests/crds"), nil
+	}
+	if len(missing) > 0 {
+		return findingf(severityError, "crd", "the cluster has no CRD for %s; %s", strings.Join(missing, ", "), steer.UpgradeAdvice), nil
 	}
 	return findingf(severityOK, "crd", "the cluster serves Shifts"), err
 }
@@ -87,6 +90,10 @@ func (c *cluster) checkRights(ctx context.Context, controllers []appsv1.Deployme
 		if err != nil {
 			return skipped(check, err)
 		}
+		if len(refused) == 0 && c.cannotReadClusterFreezes(ctx, &controller, account) {
+			return findingf(severityError, check, "ServiceAccount %s may not watch clusterfreezes, so every rollout is held; "+
+				"bind it to a ClusterRole that may list and watch them, or set the chart's clusterFreezes to false", account)
+		}
 		if len(refused) == 0 {
 			return c.checkClusterRights(ctx, account, needs)
 		}
@@ -100,6 +107,13 @@ func (c *cluster) checkRights(ctx context.Context, controllers []appsv1.Deployme
 	}
 	return findingf(severityError, check, "in namespace %s, ServiceAccount %s may not: %s; check the chart's values namespaces, meshes and analysis",
 		c.namespace, closestAccount, strings.Join(closest, ", "))
+}
+
+// cannotReadClusterFreezes is false if the user may not ask. A held rollout then says so itself.
+func (c *cluster) cannotReadClusterFreezes(ctx context.Context, controller *appsv1.Deployment, account client.ObjectKey) bool {
+	need := authorizationv1.ResourceAttributes{Verb: "watch", Group: v1alpha1.GroupVersion.Group, Resource: steer.WholeCluster.Resource()}
+	review := &authorizationv1.SubjectAccessReview{Spec: reviewOf(account, need)}
+	return !slices.Contains(controller.Spec.Template.Spec.Containers[0].Args, "--cluster-freezes=false") && c.Create(ctx, review) == nil && !review.Status.Allowed
 }
 
 // checkClusterRights only warns, since a route that shares no gateway needs none of them.

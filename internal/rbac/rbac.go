@@ -19,8 +19,9 @@ type Feature string
 
 // The features that belong to no plugin.
 const (
-	Core    Feature = "core"
-	Secrets Feature = "secrets"
+	Core           Feature = "core"
+	Secrets        Feature = "secrets"
+	ClusterFreezes Feature = "clusterFreezes"
 )
 
 const stepsSuffix = "Steps"
@@ -32,7 +33,9 @@ func StepsOf(mesh policy.Mesh) Feature { return Feature(mesh + stepsSuffix) }
 func ChecksOf(provider string) Feature { return Feature(provider + "Checks") }
 
 // ClusterWide reports whether a Role cannot grant f.
-func (f Feature) ClusterWide() bool { return strings.HasSuffix(string(f), stepsSuffix) }
+func (f Feature) ClusterWide() bool {
+	return f == ClusterFreezes || strings.HasSuffix(string(f), stepsSuffix)
+}
 
 // Rules returns each feature's rules, which apply in every managed namespace unless it is [Feature.ClusterWide].
 func Rules(set plugins.Set) map[Feature][]rbacv1.PolicyRule {
@@ -55,11 +58,13 @@ func Rules(set plugins.Set) map[Feature][]rbacv1.PolicyRule {
 			// With neither patch nor update, the controller cannot change an order.
 			allow(shifts, "shifts", "get", "list", "watch", "create", "delete"),
 			allow(shifts, "shifts/status", "update"),
+			allow(shifts, "freezes", "list", "watch"),
 			// Leader election records its own events, in the core group.
 			allow("", "events", "create", "patch"),
 			allow("events.k8s.io", "events", "create", "patch"),
 		},
-		Secrets: {allow("", "secrets", "get")},
+		ClusterFreezes: {allow(shifts, "clusterfreezes", "list", "watch")},
+		Secrets:        {allow("", "secrets", "get")},
 	}
 	for _, mesh := range set.Meshes {
 		// Never nil, which the chart could not join to other rules.

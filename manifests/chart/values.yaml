@@ -16,6 +16,9 @@ namespaces: []
 # Each name adds a controller for the namespaces labelled plimsoll.dev/shard=NAME.
 shards: []
 
+# Obey 'plimsoll freeze -A'. It takes a ClusterRole, even with namespaces; turn it off only if you may not create one.
+clusterFreezes: true
+
 # The meshes whose routes the controller may read and write.
 meshes: [smi, istio, alb, gateway]
 
@@ -45,13 +48,14 @@ crds:
   install: true
 
 roles:
-  # Create the ClusterRoles plimsoll-viewer and plimsoll-promoter.
+  # Create the ClusterRoles plimsoll-viewer, plimsoll-promoter and plimsoll-freezer.
   create: true
   # Add them to Kubernetes' own view, edit and admin roles.
   aggregate: true
 
 admissionPolicy:
-  # Refuse to unpause a Deployment that Plimsoll holds. Turn off only if you may not create a ValidatingAdmissionPolicy.
+  # Refuse to unpause a Deployment that Plimsoll holds, and a false name on an order.
+  # Turn off only if you may not create a ValidatingAdmissionPolicy.
   enabled: true
 
 monitoring:

@@ -2,9 +2,9 @@
 groups:
   - name: plimsoll
     rules:
-      # A cap from setCanaryScale or a pause is what somebody asked for.
+      # A cap from setCanaryScale, a pause or a freeze is what somebody asked for.
       - alert: PlimsollCappedTooLong
-        expr: max by (namespace, deployment) (plimsoll_weight_capped{reason!~"CanaryScale|Paused"}) == 1
+        expr: max by (namespace, deployment) (plimsoll_weight_capped{reason!~"CanaryScale|Paused|Frozen"}) == 1
         for: 15m
         labels:
           severity: warning
@@ -22,7 +22,7 @@ groups:
           runbook_url: https://github.com/plimsoll-dev/plimsoll/blob/main/docs/runbooks.md#plimsollovertheline
       - alert: PlimsollStuck
         expr: |-
-          max by (namespace, deployment) (plimsoll_stalled) == 1
+          max by (namespace, deployment) (plimsoll_stalled or plimsoll_waiting{reason="FreezeUnknown"}) == 1
           unless max by (namespace, deployment) (plimsoll_waiting{reason="InvalidPolicy"})
         for: 5m
         labels:

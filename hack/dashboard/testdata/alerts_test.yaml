@@ -10,6 +10,8 @@ tests:
         values: '_x10 1+0x9 stale'
       - series: 'plimsoll_weight_capped{namespace="shop",deployment="api",reason="CanaryScale"}'
         values: '1+0x30'
+      - series: 'plimsoll_weight_capped{namespace="shop",deployment="cart",reason="Frozen"}'
+        values: '1+0x30'
     promql_expr_test:
       - expr: count without (alertname, alertstate) (ALERTS{alertname="PlimsollCappedTooLong", alertstate="firing"})
         eval_time: 14m
@@ -61,6 +63,21 @@ tests:
       - expr: count without (alertname, alertstate) (ALERTS{alertname="PlimsollStuck", alertstate="firing"})
         eval_time: 10m
         exp_samples: []
+
+  # A freeze is meant; not being able to read the freezes is not.
+  - interval: 1m
+    input_series:
+      - series: 'plimsoll_stalled{namespace="shop",deployment="web"}'
+        values: '0+0x10'
+      - series: 'plimsoll_waiting{namespace="shop",deployment="web",reason="FreezeUnknown"}'
+        values: '1+0x10'
+      - series: 'plimsoll_waiting{namespace="shop",deployment="api",reason="Frozen"}'
+        values: '1+0x10'
+    promql_expr_test:
+      - expr: count without (alertname, alertstate) (ALERTS{alertname="PlimsollStuck", alertstate="firing"})
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{namespace="shop",deployment="web",severity="warning"}', value: 1}
 
   # A hold lost while no controller ran fires too. Both end by themselves.
   - interval: 1m

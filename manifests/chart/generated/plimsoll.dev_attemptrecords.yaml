@@ -64,8 +64,10 @@ spec:
                   description: Action is something that a person did.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission

@@ -53,8 +53,10 @@ spec:
             description: FreezeSpec says why rollouts are held, and for how long.
             properties:
               at:
-                description: At is when, by that user's clock.
+                description: 'At is when, by that user''s clock: in UTC, with six
+                  decimals.'
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
               by:
                 description: By is the user's name in Kubernetes. The admission policy
@@ -68,8 +70,10 @@ spec:
                     a freeze.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -100,8 +104,10 @@ spec:
                 description: Lifted ends it, and says who did that.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -119,6 +125,7 @@ spec:
                 description: Until is when it ends by itself. With none it lasts until
                   it is lifted or deleted.
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):[0-5]\d)$
                 type: string
             type: object
             x-kubernetes-validations:

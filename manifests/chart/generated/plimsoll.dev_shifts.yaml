@@ -77,8 +77,10 @@ spec:
                 description: Abort returns traffic to the stable revision.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -116,8 +118,10 @@ spec:
                   revision.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -155,8 +159,10 @@ spec:
                 description: Pause holds the rollout where it is. Remove it to resume.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -189,8 +195,10 @@ spec:
                 description: Promote opens one gate, or all of them.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -236,8 +244,10 @@ spec:
                   as long as this order stands.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -275,8 +285,10 @@ spec:
                 description: Restart replaces every running pod, by eviction.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -303,8 +315,10 @@ spec:
                 description: Resume says who removed the pause. It does nothing itself.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -338,8 +352,10 @@ spec:
                   step.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -373,8 +389,10 @@ spec:
                   Deployment.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -599,8 +617,10 @@ spec:
                     it.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -612,8 +632,10 @@ spec:
                         of the Deployment's template.
                       properties:
                         at:
-                          description: At is when, by that user's clock.
+                          description: 'At is when, by that user''s clock: in UTC,
+                            with six decimals.'
                           format: date-time
+                          pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                           type: string
                         by:
                           description: By is the user's name in Kubernetes. The admission
@@ -696,8 +718,10 @@ spec:
                             description: Action is something that a person did.
                             properties:
                               at:
-                                description: At is when, by that user's clock.
+                                description: 'At is when, by that user''s clock: in
+                                  UTC, with six decimals.'
                                 format: date-time
+                                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                                 type: string
                               by:
                                 description: By is the user's name in Kubernetes.
@@ -916,8 +940,10 @@ spec:
                           description: Action is something that a person did.
                           properties:
                             at:
-                              description: At is when, by that user's clock.
+                              description: 'At is when, by that user''s clock: in
+                                UTC, with six decimals.'
                               format: date-time
+                              pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                               type: string
                             by:
                               description: By is the user's name in Kubernetes. The
@@ -1421,6 +1447,12 @@ spec:
                     description: FrozenSince is since when a freeze has held it.
                     format: date-time
                     type: string
+                  frozenWeight:
+                    description: FrozenWeight is the share that the canary had then.
+                      It gets no more, and has pods for no more, until the freeze
+                      ends.
+                    pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                    type: string
                   full:
                     description: Full means that the remaining gates are skipped.
                     type: boolean
@@ -1435,6 +1467,29 @@ spec:
                   outcome:
                     description: Outcome is empty while the attempt runs.
                     type: string
+                  pausedBy:
+                    description: PausedBy is set while a pause order with a name or
+                      a reason stands.
+                    properties:
+                      at:
+                        description: 'At is when, by that user''s clock: in UTC, with
+                          six decimals.'
+                        format: date-time
+                        pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
+                        type: string
+                      by:
+                        description: By is the user's name in Kubernetes. The admission
+                          policy refuses any other.
+                        maxLength: 512
+                        type: string
+                      reason:
+                        maxLength: 500
+                        type: string
+                      verified:
+                        description: Verified means that the admission policy was
+                          refusing false names. Otherwise the name is only claimed.
+                        type: boolean
+                    type: object
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
@@ -1919,8 +1974,10 @@ spec:
                         event.
                       properties:
                         at:
-                          description: At is when, by that user's clock.
+                          description: 'At is when, by that user''s clock: in UTC,
+                            with six decimals.'
                           format: date-time
+                          pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                           type: string
                         by:
                           description: By is the user's name in Kubernetes. The admission

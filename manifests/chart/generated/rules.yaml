@@ -25,6 +25,14 @@ alb:
   - get
   - list
   - watch
+clusterFreezes:
+- apiGroups:
+  - plimsoll.dev
+  resources:
+  - clusterfreezes
+  verbs:
+  - list
+  - watch
 core:
 - apiGroups:
   - apps
@@ -114,6 +122,13 @@ core:
   - shifts/status
   verbs:
   - update
+- apiGroups:
+  - plimsoll.dev
+  resources:
+  - freezes
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:

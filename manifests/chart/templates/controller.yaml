@@ -44,6 +44,9 @@ spec:
             {{- with .Values.namespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
+            {{- if eq (toString .Values.clusterFreezes) "false" }}
+            - --cluster-freezes=false
+            {{- end }}
             {{- if $.Values.shards }}
             - --shard={{ $shard | default "default" }}
             {{- end }}

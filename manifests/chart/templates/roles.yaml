@@ -12,7 +12,8 @@ metadata:
     {{- end }}
 rules:
   - {apiGroups: [plimsoll.dev], resources: [shifts], verbs: [get, list, watch{{ if eq $role "promoter" }}, patch{{ end }}]}
-  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  - {apiGroups: [plimsoll.dev], resources: [attemptrecords, freezes, clusterfreezes], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
 {{- end }}
 {{- end }}

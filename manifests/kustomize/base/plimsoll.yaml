@@ -95,8 +95,10 @@ spec:
                   description: Action is something that a person did.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -357,8 +359,10 @@ spec:
             description: FreezeSpec says why rollouts are held, and for how long.
             properties:
               at:
-                description: At is when, by that user's clock.
+                description: 'At is when, by that user''s clock: in UTC, with six
+                  decimals.'
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
               by:
                 description: By is the user's name in Kubernetes. The admission policy
@@ -372,8 +376,10 @@ spec:
                     a freeze.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -404,8 +410,10 @@ spec:
                 description: Lifted ends it, and says who did that.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -423,6 +431,7 @@ spec:
                 description: Until is when it ends by itself. With none it lasts until
                   it is lifted or deleted.
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):[0-5]\d)$
                 type: string
             type: object
             x-kubernetes-validations:
@@ -490,8 +499,10 @@ spec:
             description: FreezeSpec says why rollouts are held, and for how long.
             properties:
               at:
-                description: At is when, by that user's clock.
+                description: 'At is when, by that user''s clock: in UTC, with six
+                  decimals.'
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                 type: string
               by:
                 description: By is the user's name in Kubernetes. The admission policy
@@ -505,8 +516,10 @@ spec:
                     a freeze.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -537,8 +550,10 @@ spec:
                 description: Lifted ends it, and says who did that.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -556,6 +571,7 @@ spec:
                 description: Until is when it ends by itself. With none it lasts until
                   it is lifted or deleted.
                 format: date-time
+                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-4]):[0-5]\d)$
                 type: string
             type: object
             x-kubernetes-validations:
@@ -647,8 +663,10 @@ spec:
                 description: Abort returns traffic to the stable revision.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -686,8 +704,10 @@ spec:
                   revision.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -725,8 +745,10 @@ spec:
                 description: Pause holds the rollout where it is. Remove it to resume.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -759,8 +781,10 @@ spec:
                 description: Promote opens one gate, or all of them.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -806,8 +830,10 @@ spec:
                   as long as this order stands.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -845,8 +871,10 @@ spec:
                 description: Restart replaces every running pod, by eviction.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   by:
                     description: By is the user's name in Kubernetes. The admission
@@ -873,8 +901,10 @@ spec:
                 description: Resume says who removed the pause. It does nothing itself.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -908,8 +938,10 @@ spec:
                   step.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -943,8 +975,10 @@ spec:
                   Deployment.
                 properties:
                   at:
-                    description: At is when, by that user's clock.
+                    description: 'At is when, by that user''s clock: in UTC, with
+                      six decimals.'
                     format: date-time
+                    pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                     type: string
                   attempt:
                     description: Attempt is 1 for the first rollout, and rises on
@@ -1169,8 +1203,10 @@ spec:
                     it.
                   properties:
                     at:
-                      description: At is when, by that user's clock.
+                      description: 'At is when, by that user''s clock: in UTC, with
+                        six decimals.'
                       format: date-time
+                      pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                       type: string
                     by:
                       description: By is the user's name in Kubernetes. The admission
@@ -1182,8 +1218,10 @@ spec:
                         of the Deployment's template.
                       properties:
                         at:
-                          description: At is when, by that user's clock.
+                          description: 'At is when, by that user''s clock: in UTC,
+                            with six decimals.'
                           format: date-time
+                          pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                           type: string
                         by:
                           description: By is the user's name in Kubernetes. The admission
@@ -1266,8 +1304,10 @@ spec:
                             description: Action is something that a person did.
                             properties:
                               at:
-                                description: At is when, by that user's clock.
+                                description: 'At is when, by that user''s clock: in
+                                  UTC, with six decimals.'
                                 format: date-time
+                                pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                                 type: string
                               by:
                                 description: By is the user's name in Kubernetes.
@@ -1486,8 +1526,10 @@ spec:
                           description: Action is something that a person did.
                           properties:
                             at:
-                              description: At is when, by that user's clock.
+                              description: 'At is when, by that user''s clock: in
+                                UTC, with six decimals.'
                               format: date-time
+                              pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                               type: string
                             by:
                               description: By is the user's name in Kubernetes. The
@@ -1991,6 +2033,12 @@ spec:
                     description: FrozenSince is since when a freeze has held it.
                     format: date-time
                     type: string
+                  frozenWeight:
+                    description: FrozenWeight is the share that the canary had then.
+                      It gets no more, and has pods for no more, until the freeze
+                      ends.
+                    pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
+                    type: string
                   full:
                     description: Full means that the remaining gates are skipped.
                     type: boolean
@@ -2005,6 +2053,29 @@ spec:
                   outcome:
                     description: Outcome is empty while the attempt runs.
                     type: string
+                  pausedBy:
+                    description: PausedBy is set while a pause order with a name or
+                      a reason stands.
+                    properties:
+                      at:
+                        description: 'At is when, by that user''s clock: in UTC, with
+                          six decimals.'
+                        format: date-time
+                        pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
+                        type: string
+                      by:
+                        description: By is the user's name in Kubernetes. The admission
+                          policy refuses any other.
+                        maxLength: 512
+                        type: string
+                      reason:
+                        maxLength: 500
+                        type: string
+                      verified:
+                        description: Verified means that the admission policy was
+                          refusing false names. Otherwise the name is only claimed.
+                        type: boolean
+                    type: object
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
@@ -2489,8 +2560,10 @@ spec:
                         event.
                       properties:
                         at:
-                          description: At is when, by that user's clock.
+                          description: 'At is when, by that user''s clock: in UTC,
+                            with six decimals.'
                           format: date-time
+                          pattern: ^2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$
                           type: string
                         by:
                           description: By is the user's name in Kubernetes. The admission
@@ -2657,6 +2730,40 @@ spec:
     subresources:
       status: {}
 ---
+# Source: plimsoll/templates/freezes.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plimsoll-cluster-freezes
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+rules:
+  - apiGroups:
+    - plimsoll.dev
+    resources:
+    - clusterfreezes
+    verbs:
+    - list
+    - watch
+---
+# Source: plimsoll/templates/freezes.yaml
+# A RoleBinding lets somebody freeze one namespace; a ClusterRoleBinding, any namespace and the cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plimsoll-freezer
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - {apiGroups: [plimsoll.dev], resources: [freezes, clusterfreezes], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [plimsoll.dev], resources: [shifts], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [get]}
+---
 # Source: plimsoll/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2755,6 +2862,13 @@ rules:
     - shifts/status
     verbs:
     - update
+  - apiGroups:
+    - plimsoll.dev
+    resources:
+    - freezes
+    verbs:
+    - list
+    - watch
   - apiGroups:
     - ""
     resources:
@@ -2980,7 +3094,8 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - {apiGroups: [plimsoll.dev], resources: [shifts], verbs: [get, list, watch, patch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  - {apiGroups: [plimsoll.dev], resources: [attemptrecords, freezes, clusterfreezes], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
 ---
 # Source: plimsoll/templates/roles.yaml
@@ -2995,8 +3110,27 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - {apiGroups: [plimsoll.dev], resources: [shifts], verbs: [get, list, watch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list]}
+  - {apiGroups: [plimsoll.dev], resources: [attemptrecords, freezes, clusterfreezes], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
+---
+# Source: plimsoll/templates/freezes.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: plimsoll-cluster-freezes
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: plimsoll-cluster-freezes
+subjects:
+  - kind: ServiceAccount
+    name: plimsoll
+    namespace: "plimsoll-system"
 ---
 # Source: plimsoll/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
