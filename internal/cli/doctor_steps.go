@@ -38,7 +38,7 @@ func trialRoutes(p *policy.Policy, stable string) []trialRoute {
 	trials := []trialRoute{after(nil, "a rollout could not start: ")}
 	for i, step := range p.Steps {
 		if header, mirror := step.SetHeaderRoute, step.SetMirrorRoute; header != nil && len(header.Match) > 0 || mirror != nil && len(mirror.Match) > 0 {
-			trials = append(trials, after(p.Steps[:i+1], fmt.Sprintf("steps[%d] could not run: ", i)))
+			trials = append(trials, after(p.Steps[:i+1], fmt.Sprintf("step %d could not run: ", i+1)))
 		}
 	}
 	return trials

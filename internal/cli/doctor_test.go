@@ -65,7 +65,7 @@ steps:
 		findingf(severityWarning, "route", "istio: the route is not in effect: it is ignored"),
 		findingf(severityWarning, "traffic", "another way"),
 		findingf(severityWarning, "mesh", "istio: take care"),
-		findingf(severityError, "route", "istio: steps[4] could not run: one is enough"),
+		findingf(severityError, "route", "istio: step 5 could not run: one is enough"),
 	}
 	status := &v1alpha1.ShiftStatus{Stable: "v1"}
 	assert.Equal(t, want, checkAdapter(t.Context(), mesh, meshes.Target{}, p, status))

@@ -143,5 +143,5 @@ var backgroundAnalysis = form.Either(
 	form.Object("background analysis", "", form.Table[background]{
 		form.Define("checks", checkNames, func(b *background) *[]string { return &b.checks }, checkNamesDoc).Require(),
 		form.Define("startingStep", form.Integer(0, MaxSteps), func(b *background) *int32 { return &b.from },
-			"The step at which the checks start, counted from 0.").Unset("0"),
+			"How many steps run before the checks start: with 2, they start when step 2 is done.").Unset("0"),
 	}))

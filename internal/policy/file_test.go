@@ -54,7 +54,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		web, err := f.Select("shop/web")
 		require.NoError(t, err, name)
 		assert.Equal(t, want, web.Policy, name)
-		assert.EqualError(t, f.Problems, "shop.yaml:17: api: steps[0].setWieght: unknown field; did you mean setWeight?", name)
+		assert.EqualError(t, f.Problems, "shop.yaml:17: api: step 1, setWieght: unknown field; did you mean setWeight?", name)
 	}
 }
 

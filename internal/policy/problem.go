@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,11 +45,24 @@ func (p Problem) Place() string {
 
 // Detail is the rest of the message, after Place.
 func (p Problem) Detail() string {
-	parts := []string{p.Field, p.Message}
+	parts := []string{numberSteps(p.Field), p.Message}
 	if p.File != "" {
 		parts = slices.Insert(parts, 0, p.entryName())
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
+
+var stepIndex = regexp.MustCompile(`\bsteps\[([0-9]{1,4})\]\.?`)
+
+// numberSteps turns steps[0].pause into "step 1, pause", so that steps have the numbers that a rollout shows.
+func numberSteps(path string) string {
+	found := stepIndex.FindStringSubmatchIndex(path)
+	if found == nil {
+		return path
+	}
+	index, _ := strconv.Atoi(path[found[2]:found[3]]) // The pattern admits only digits.
+	parts := []string{strings.TrimSuffix(path[:found[0]], "."), fmt.Sprint("step ", index+1), path[found[1]:]}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 func (p Problem) String() string { return p.Place() + ": " + p.Detail() }

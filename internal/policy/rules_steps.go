@@ -16,7 +16,7 @@ func (d *draft) keepRunnableSteps() {
 			start.Warn("is past this entry's last step, so the analysis starts with its first")
 			d.background.from = 0
 		} else {
-			start.Fail("is past the last step, so the analysis would never run; there are %d steps, counted from 0", len(d.steps))
+			start.Fail("is past the last step, so the analysis would never run; it says how many steps run first, and there are only %d", len(d.steps))
 		}
 	}
 	d.Background = d.background.checks

@@ -41,6 +41,9 @@ func (p *Policy) summariseStages() string {
 	summary := fmt.Sprintf("canary %s: %s", through, strings.Join(stages, ", "))
 	if len(p.Background) > 0 {
 		summary += "; meanwhile " + summariseChecks(p.Background)
+		if p.BackgroundFrom > 0 {
+			summary += fmt.Sprint(" from step ", min(int(p.BackgroundFrom)+1, len(stages)))
+		}
 	}
 	return summary
 }
