@@ -58,10 +58,19 @@ func ReadView(ctx context.Context, c client.Reader, key client.ObjectKey) (View,
 		return View{State: s}, err
 	}
 	revisions, err := ReadHistory(ctx, c, s.Deployment)
-	return View{s, revisions}, err
+	return ViewOf(s, revisions), err
 }
 
-// ReadHistory lists a Deployment's revisions.
+// ViewOf marks the canary, which only the status knows: an unpaused Deployment may make two ReplicaSets of one template.
+func ViewOf(s State, revisions History) View {
+	revisions = slices.Clone(revisions)
+	if canary := revisions.Newest(func(r *Revision) bool { return r.Hash == s.Rollout().Revision }); canary != nil && s.Running() {
+		canary.State = StateCanary
+	}
+	return View{s, revisions}
+}
+
+// ReadHistory lists a Deployment's revisions, for ViewOf.
 func ReadHistory(ctx context.Context, c client.Reader, deployment *appsv1.Deployment) (History, error) {
 	replicaSets, err := workload.ReplicaSets(ctx, c, deployment)
 	if err == nil && workload.IsHeld(deployment) && !slices.ContainsFunc(replicaSets, func(rs appsv1.ReplicaSet) bool { return rs.Labels[workload.OwnerLabel] == string(deployment.UID) }) {
@@ -71,7 +80,7 @@ func ReadHistory(ctx context.Context, c client.Reader, deployment *appsv1.Deploy
 	return HistoryOf(deployment, replicaSets), err
 }
 
-// HistoryOf describes a Deployment's ReplicaSets, which come oldest first.
+// HistoryOf describes a Deployment's ReplicaSets, which come oldest first. None is the canary until ViewOf.
 func HistoryOf(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) History {
 	revisions := History{}
 	for _, rs := range replicaSets {
@@ -89,10 +98,8 @@ func HistoryOf(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) H
 		switch mark := workload.MarkOf(&rs); {
 		case mark.IsStable():
 			r.State = StateStable
-		case mark == planner.MarkAborted || mark == planner.MarkRejected && !r.Current:
+		case mark == planner.MarkAborted || mark == planner.MarkRejected:
 			r.State = StateAborted
-		case r.Current:
-			r.State = StateCanary
 		case mark == planner.MarkPromoted:
 			r.State = StatePromoted
 		}

@@ -71,7 +71,7 @@ func AtGate(changes ...func(*Fixture)) steer.View {
 		rs.Annotations = map[string]string{workload.NumberAnnotation: version[1:], workload.MarkAnnotation: string(s.Marks[version])}
 		replicaSets = append(replicaSets, rs)
 	}
-	return steer.View{State: s.State, History: steer.HistoryOf(s.Deployment, replicaSets)}
+	return steer.ViewOf(s.State, steer.HistoryOf(s.Deployment, replicaSets))
 }
 
 func AtStep(index int32) func(*Fixture) { return func(s *Fixture) { s.Rollout().Step = index } }
