@@ -15,7 +15,7 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import [FILE...]",
 		Short: "Convert Argo Rollouts' or Flagger's manifests",
 		Long: "Convert each Argo Rollout and Flagger Canary into a Deployment and a policy. Give it their analysis or metric templates too, " +
-			"and the namespace's plimsoll ConfigMap if there is one. With no file, or -, it reads standard input. It touches no cluster.\n\n" +
+			"and the namespace's ConfigMaps that hold policies. With no file, or -, it reads standard input. It touches no cluster.\n\n" +
 			"The manifests go to standard output, and a list of what has no equivalent to standard error. " +
 			"A gate that cannot be converted becomes a wait for a person.\n\n" +
 			"It exits with 1 if a workload was not converted, or with --strict if any lost a setting or a gate.",
@@ -32,7 +32,12 @@ func (a *app) importCommand() *cobra.Command {
 	addChoiceFlag(cmd, &options.Mesh, "mesh", "", "mesh for a Canary that names none, and in place of a router that Plimsoll cannot drive",
 		append(meshNames, "none")...)
 	addChoiceFlag(cmd, &options.Only, "only", "", "write only the Deployments and CronJobs, or only the ConfigMaps", importer.Workloads, importer.Policies)
-	cmd.RunE = offline(func(args []string) error {
+	var inherited layerFiles
+	inherited.addClusterFlag(cmd)
+	cmd.RunE = offline(func(args []string) (err error) {
+		if options.Defaults, err = a.readInherited(inherited, args); err != nil {
+			return err
+		}
 		options.Namespace = a.kube.overrides.Context.Namespace
 		result, err := a.importFiles(args, options)
 		if err != nil {

@@ -2,10 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,23 +30,21 @@ func (a *app) lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint [FILE...]",
 		Short: "Check policies, with no cluster",
-		Long: "Check policies as the controller would, and say what each will do. A file holds the plimsoll ConfigMap, " +
-			"alone or among other manifests, or one bare policy. With no file, or -, it reads standard input.\n\n" +
+		Long: "Check policies as the controller would, and say what each will do. A file holds one bare policy, or manifests such as " +
+			"helm template prints: the plimsoll ConfigMap, labelled ConfigMaps, annotated Deployments and the chart's ConfigMap for the cluster. " +
+			"Files given together are layers of the same policies. With no file, or -, it reads standard input.\n\n" +
 			"It exits with 1 if it finds an error, or with --strict a warning.",
-		Example: "  plimsoll lint plimsoll.yaml\n  helm template . | plimsoll lint --strict\n  plimsoll lint --defaults defaults.yaml web.yaml",
+		Example: "  plimsoll lint plimsoll.yaml\n  helm template . | plimsoll lint --strict --cluster-policy platform.yaml\n  plimsoll lint --defaults defaults.yaml web.yaml",
 	}
 	output := addOutputFlag(cmd)
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
-	defaultsFile := cmd.Flags().String("defaults", "", "`file` with the defaults for bare policies")
+	inherited := addLayerFlags(cmd)
 	cmd.RunE = offline(func(args []string) error {
-		names, err := a.inputNames(args)
+		files, err := a.readPolicies(args, *inherited)
 		if err != nil {
 			return err
 		}
-		if *defaultsFile == stdinName && slices.Contains(names, stdinName) {
-			return errStdinTwice
-		}
-		report := a.lint(*defaultsFile, names)
+		report := lintReportOf(files)
 		report.Valid = len(report.Errors) == 0 && (!*strict || len(report.Warnings) == 0)
 		if err := a.stdout.emit(*output, report, func() { a.printLint(report) }); err != nil || report.Valid {
 			return err
@@ -60,27 +54,9 @@ func (a *app) lintCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) lint(defaultsFile string, names []string) lintReport {
+func lintReportOf(files []*policy.File) lintReport {
 	report := lintReport{Entries: []lintedEntry{}, Errors: []policy.Problem{}, Warnings: []policy.Warning{}}
-	var defaults policy.Defaults
-	if defaultsFile != "" {
-		var err error
-		if defaults, err = readInput(a, defaultsFile, a.parser.ReadDefaults); err != nil {
-			report.Errors = problemsOf(defaultsFile, err)
-			return report
-		}
-	}
-	configMaps := policy.ConfigMaps{}
-	for _, name := range names {
-		file, err := a.readPolicies(name, defaults)
-		if err != nil {
-			report.Errors = append(report.Errors, problemsOf(name, err)...)
-			continue
-		}
-		if twice := configMaps.Add(file); twice != nil {
-			report.Errors = append(report.Errors, twice...)
-			continue
-		}
+	for _, file := range files {
 		report.Errors, report.Warnings = append(report.Errors, file.Problems...), append(report.Warnings, file.Warnings...)
 		for _, entry := range file.Entries {
 			if entry.Policy != nil {
@@ -89,20 +65,6 @@ func (a *app) lint(defaultsFile string, names []string) lintReport {
 		}
 	}
 	return report
-}
-
-func (a *app) readPolicies(name string, defaults policy.Defaults) (*policy.File, error) {
-	return readInput(a, name, func(name string, r io.Reader) (*policy.File, error) { return a.parser.ReadFile(name, r, defaults) })
-}
-
-func problemsOf(file string, err error) []policy.Problem {
-	if problems, ok := errors.AsType[policy.Problems](err); ok {
-		return problems
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return []policy.Problem{{File: file, Message: err.Error()}}
 }
 
 func (a *app) printLint(report lintReport) {

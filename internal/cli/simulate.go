@@ -28,10 +28,10 @@ func (s spanFlag) Set(word string) (err error) {
 
 func (a *app) simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "simulate [FILE]",
+		Use:   "simulate [FILE...]",
 		Short: "Play a policy's rollout on a model cluster",
 		Long: "Roll a Deployment from v1 to v2 with the real planner, on a model cluster and a virtual clock. " +
-			"The file holds the plimsoll ConfigMap or a bare policy; with no file, or -, it is read from standard input. " +
+			"The files hold a bare policy or its layers, as for lint; with no file, or -, it reads standard input. " +
 			"Checks pass and a person opens every gate, unless a fault says otherwise.\n\n" +
 			"With --requests-per-second it plays the rollout many times under random traffic, and says how often, how soon and " +
 			"after how many failed requests the policy aborts it. Checks that count failed requests judge that traffic; the others pass.\n\n" +
@@ -40,11 +40,11 @@ func (a *app) simulateCommand() *cobra.Command {
 			"  plimsoll simulate web.yaml --fault '2m break v2 3' --fault '4m abort'\n" +
 			"  plimsoll simulate web.yaml --requests-per-second 20 --stable-success 99.7% --canary-success 97%\n" +
 			"  plimsoll simulate web.yaml -o svg > rollout.svg",
-		Args: cobra.MaximumNArgs(1),
 	}
 	scenario := sim.Scenario{PodStart: 10 * time.Second, PromoteAfter: time.Minute}
 	flags, output := cmd.Flags(), addOutputFlag(cmd, formatSVG)
-	name := flags.String("name", "", "the entry to play, if the ConfigMap has several")
+	name := flags.String("name", "", "the entry to play, if the files have several")
+	inherited := addLayerFlags(cmd)
 	flags.Int32Var(&scenario.Replicas, "replicas", 10, "the Deployment's replicas")
 	flags.Var(spanFlag{&scenario.PodStart}, "pod-start", "how long a pod takes to become ready")
 	flags.Var(spanFlag{&scenario.Spread}, "pod-spread", "how much longer the slowest pods take")
@@ -61,7 +61,7 @@ func (a *app) simulateCommand() *cobra.Command {
 		if err := traffic.check(*output); err != nil {
 			return err
 		}
-		if scenario.Policy, err = a.readOnePolicy(args, *name); err != nil {
+		if scenario.Policy, err = a.readOnePolicy(args, *inherited, *name); err != nil {
 			return err
 		}
 		if traffic.given() {
@@ -94,16 +94,18 @@ func parseFaults(lines []string) (faults []story.Fault, err error) {
 	return faults, nil
 }
 
-func (a *app) readOnePolicy(args []string, name string) (*policy.Policy, error) {
-	names, err := a.inputNames(args)
+func (a *app) readOnePolicy(args []string, inherited layerFiles, name string) (*policy.Policy, error) {
+	files, err := a.readPolicies(args, inherited)
 	if err != nil {
 		return nil, err
 	}
-	file, err := a.readPolicies(names[0], policy.Defaults{})
-	if err != nil {
-		return nil, err
+	for _, file := range files {
+		// It may have held a layer of any entry.
+		if file.Refused {
+			return nil, file.Problems
+		}
 	}
-	entry, err := file.Select(name)
+	entry, err := policy.Join(files).Select(name)
 	if err != nil {
 		return nil, err
 	}

@@ -53,11 +53,13 @@ type catalog struct {
 	// scalers holds autoscalers by the kind and name of their target.
 	scalers  map[key][]*object
 	reserved map[key]*object
+	// labelled holds the labelled ConfigMaps by the names of their entries.
+	labelled map[string][]*object
 	budget
 }
 
 func newCatalog(inputs []Input, namespace string) *catalog {
-	c := &catalog{byName: map[key][]*object{}, scalers: map[key][]*object{}, reserved: map[key]*object{}}
+	c := &catalog{byName: map[key][]*object{}, scalers: map[key][]*object{}, reserved: map[key]*object{}, labelled: map[string][]*object{}}
 	for _, input := range inputs {
 		for _, node := range input.objects {
 			o := &object{file: input.name, node: node, key: key{
@@ -65,6 +67,11 @@ func newCatalog(inputs []Input, namespace string) *catalog {
 			}}
 			c.objects = append(c.objects, o)
 			c.byName[key{kind: o.kind, name: o.name}] = append(c.byName[key{kind: o.kind, name: o.name}], o)
+			if o.kind == "ConfigMap" && o.name != policy.ConfigMapName && node.Get("metadata", "labels", policy.Label).String() == "true" {
+				for _, pair := range node.Get("data").Fields() {
+					c.labelled[pair.Key] = append(c.labelled[pair.Key], o)
+				}
+			}
 			if target := node.Get("spec", "scaleTargetRef"); target != nil {
 				at := key{target.Get("kind").String(), o.namespace, target.Get("name").String()}
 				c.scalers[at] = append(c.scalers[at], o)
@@ -110,4 +117,14 @@ func (c *catalog) reserveName(k key, owner *object) bool {
 	}
 	c.reserved[k] = owner
 	return true
+}
+
+// labelledEntry returns a labelled ConfigMap that may have a Deployment's entry, or nil.
+func (c *catalog) labelledEntry(namespace, deployment string) *object {
+	for _, o := range c.labelled[deployment] {
+		if c.spent++; o.namespace == namespace || o.namespace == "" || namespace == "" {
+			return o
+		}
+	}
+	return nil
 }

@@ -88,6 +88,8 @@ type Options struct {
 	Only Part
 	// Parser checks each policy that is written.
 	Parser *policy.Parser
+	// Defaults has the cluster's layer, if it was given.
+	Defaults policy.Defaults
 }
 
 // Part is a half of the output. A switch-over applies the workloads first and the policies last.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
@@ -50,7 +51,7 @@ func (o *output) configMap(c *conversion) *configMap {
 		return m
 	}
 	// Reading it back through lint's own reader keeps the promise that the output passes.
-	file, err := c.options.Parser.ReadFile(m.existing.file, strings.NewReader(c.render(asWritten(m.existing.node, unchanged))), policy.Defaults{})
+	file, err := c.options.Parser.ReadFile(m.existing.file, strings.NewReader(c.render(asWritten(m.existing.node, unchanged))), c.options.Defaults)
 	root := field{node: m.existing.node, line: m.existing.node.Line, of: m.existing, c: c}
 	for _, name := range []string{"labels", "annotations"} {
 		with(m.metadata, name, ownKeys(root.get("metadata", name)))
@@ -60,7 +61,7 @@ func (o *output) configMap(c *conversion) *configMap {
 	} else if len(found) > 1 {
 		m.unusable = fmt.Errorf("the input has more than one plimsoll ConfigMap that may be this namespace's (%s and %s); keep one", found[0].place(), found[1].place())
 	} else if err != nil || len(file.Problems) > 0 {
-		m.unusable = fmt.Errorf("the plimsoll ConfigMap in %s has errors; fix what plimsoll lint lists first", m.existing.file)
+		m.unusable = fmt.Errorf("the plimsoll ConfigMap in %s has errors; fix what plimsoll lint lists first, or if it relies on the cluster's layer, pass --cluster-policy", m.existing.file)
 	}
 	for _, pair := range m.existing.node.Get("data").Fields() {
 		m.put(pair.Key, pair.Value.String(), root.child(pair).place())
@@ -80,12 +81,15 @@ func (o *output) add(c *conversion) {
 		return
 	}
 	m := o.configMap(c)
-	defaults := m.entries[policy.DefaultsKey]
-	if defaults != "" && c.entry.Strategy == "" {
+	defaults, cluster := m.entries[policy.DefaultsKey], c.options.Defaults.Cluster()
+	if defaults+cluster.Text != "" && c.entry.Strategy == "" {
 		c.entry.Strategy = policy.Canary
 	}
 	written := encode(c.entry)
-	_, warnings, err := c.options.Parser.Parse(c.deployment, defaults, written)
+	own := types.NamespacedName{Namespace: c.source.namespace, Name: policy.ConfigMapName}
+	resolved, err := c.options.Parser.Resolve(policy.Layers{
+		Deployment: c.deployment, Cluster: cluster, Defaults: policy.Text{ConfigMap: own, Text: defaults}, Entry: policy.Text{ConfigMap: own, Text: written},
+	})
 	_, exists := m.entries[c.deployment]
 	switch {
 	case m.unusable != nil:
@@ -105,11 +109,17 @@ func (o *output) add(c *conversion) {
 	if c.has(Error) {
 		return
 	}
-	for _, warning := range warnings {
+	for _, warning := range resolved.Warnings {
 		c.root.remark(ToDo, "plimsoll lint warns: %s", warning.Detail())
 	}
 	if defaults != "" {
 		c.root.remark(Changed, "the ConfigMap's defaults apply to every field that this entry leaves out")
+	}
+	if cluster.Text != "" {
+		c.root.remark(Changed, "the cluster's defaults apply to every field that no other layer sets")
+	}
+	if other := o.all.labelledEntry(c.source.namespace, c.deployment); other != nil {
+		c.root.remark(ToDo, "this entry wins over the one in the labelled %s (%s); remove one of the two", other, other.place())
 	}
 	m.put(c.deployment, written, c.source.place())
 	o.all.countOutput(written)

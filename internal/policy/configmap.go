@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/plimsoll-dev/plimsoll/form"
 	"github.com/plimsoll-dev/plimsoll/internal/policy/yamltree"
@@ -15,52 +18,75 @@ const MaxConfigMapBytes = 1 << 20
 
 var configMapFields = []string{"apiVersion", "kind", "metadata", "data", "immutable"}
 
-func (f *File) readConfigMap(object *yamltree.Node) {
+// configMap is one that a file holds, or a file's whole text standing for its DefaultsKey.
+type configMap struct {
+	manifest
+	keys  []string
+	pairs map[string]yamltree.Pair
+	// fault is the first that keeps its defaults from being used. It has been reported.
+	fault *Problem
+	// cost is what its defaults add to each entry.
+	cost int
+}
+
+func (f *File) readConfigMap(object *yamltree.Node) *configMap {
+	m := &configMap{manifest: f.manifestOf(object), pairs: map[string]yamltree.Pair{}}
+	first := len(f.Problems)
 	data, ok := f.checkEnvelope(object)
 	if !ok {
+		m.fault = new(f.Problems[first])
+		return m
+	}
+	for _, pair := range data.Pairs {
+		m.keys, m.pairs[pair.Key] = append(m.keys, pair.Key), pair
+	}
+	return m
+}
+
+// bareDefaults makes a file's text the DefaultsKey of a ConfigMap.
+func (f *File) bareDefaults(text string) *configMap {
+	value := &yamltree.Node{Kind: yamltree.Scalar, Text: text, Literal: true}
+	return &configMap{
+		manifest: manifest{file: f, name: ConfigMapName}, keys: []string{DefaultsKey},
+		pairs: map[string]yamltree.Pair{DefaultsKey: {Key: DefaultsKey, Value: value}},
+	}
+}
+
+// object returns the ConfigMap as the controller would read it, with only these keys.
+func (m *configMap) object(keys ...string) corev1.ConfigMap {
+	object := corev1.ConfigMap{Data: map[string]string{}}
+	object.Namespace, object.Name, object.Labels = m.namespace, m.name, map[string]string{Label: "true"}
+	for _, key := range keys {
+		if pair, found := m.pairs[key]; found {
+			object.Data[key] = pair.Value.String()
+		}
+	}
+	return object
+}
+
+// place moves a problem in the text of a key to its line in the file.
+func (m *configMap) place(p Problem, key string) Problem { return inFile(p, m.file.Name, m.pairs[key]) }
+
+// checkDefaults reports the faults that its defaults have by themselves. as is DefaultsKey or ClusterKey.
+func (m *configMap) checkDefaults(as string) {
+	if m.fault != nil {
 		return
 	}
-	pairs := map[string]yamltree.Pair{}
-	for _, pair := range data.Pairs {
-		pairs[pair.Key] = pair
+	r := &report{parser: m.file.parser, entry: as}
+	text := m.pairs[DefaultsKey].Value
+	defaults := r.parseData(as, text)
+	m.cost = max(defaults.Cost(), len(text.String()))
+	switch {
+	case r.failed():
+	case as == DefaultsKey:
+		r.checkAlone(defaults)
+	default:
+		r.problems = m.clusterFaults()
 	}
-	place := func(p Problem) Problem { return inFile(p, f.Name, pairs[p.Key]) }
-
-	shared := &report{parser: f.parser, entry: DefaultsKey}
-	defaults := shared.parseData(DefaultsKey, data.Get(DefaultsKey))
-	if !shared.failed() {
-		shared.checkAlone(defaults)
-	}
-	for _, p := range inOrder(shared.problems) {
-		f.report(place(p))
-	}
-	namespace, defaultsCost := object.Get("metadata", "namespace").String(), defaults.Cost()
-	f.cost += defaultsCost
-	for _, pair := range data.Pairs {
-		if pair.Key == DefaultsKey {
-			continue
-		}
-		r := &report{parser: f.parser, entry: pair.Key}
-		entry := r.parseData(pair.Key, pair.Value)
-		if f.cost += defaultsCost + entry.Cost(); f.cost > MaxFileCost {
-			return
-		}
-		// Faulty defaults stop every entry, but each entry's own faults are still worth listing.
-		defaults.Report = r
-		if shared.failed() {
-			if !r.failed() {
-				r.checkAlone(entry)
-			}
-			r.refuse(shared.problems[0])
-		}
-		if !form.IsObjectName(pair.Key) {
-			r.refuse(Problem{Key: pair.Key, Message: "cannot be a Deployment's name, which has only lower-case letters, digits, - and ."})
-		}
-		p, warnings, err := r.resolve(defaults, entry)
-		if advice := adviseOnKey(pair.Key); advice != "" {
-			warnings = append(warnings, Warning{Key: pair.Key, Message: advice})
-		}
-		f.add(Entry{Namespace: namespace, Name: pair.Key, Policy: p, Warnings: warnings}, err, shared.failed(), place)
+	for _, p := range inOrder(r.problems) {
+		p = m.place(p, DefaultsKey)
+		m.file.report(p)
+		m.fault = cmp.Or(m.fault, &p)
 	}
 }
 
@@ -87,6 +113,12 @@ func (f *File) checkEnvelope(object *yamltree.Node) (data *yamltree.Node, ok boo
 		} else if !slices.Contains(configMapFields, pair.Key) {
 			root.Child(pair).Fail("is not a field of a ConfigMap; entries go under data, indented")
 		}
+	}
+	if object.Get("metadata", "name").String() == "" {
+		root.Fail("the ConfigMap has no name; set metadata.name")
+	}
+	if label := root.Field("metadata").Field("labels").Field(Label); label.Given() && label.Tag == "!!bool" {
+		label.Fail(`must be text, or Kubernetes refuses the ConfigMap; write "true", in quotes`)
 	}
 	entries := root.Field("data")
 	switch {

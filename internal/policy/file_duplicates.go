@@ -5,27 +5,35 @@ import (
 	"strings"
 )
 
-// configMapAt is where a namespace's ConfigMap was found.
-type configMapAt struct {
-	namespace, file string
-	line            int
-}
-
-// ConfigMaps finds a ConfigMap that is given twice among files that are applied together.
-type ConfigMaps map[string]configMapAt
-
-// Add records the ConfigMaps of f, and reports the first that is already known.
-func (known ConfigMaps) Add(f *File) Problems {
-	for _, at := range f.configMaps {
-		first, twice := known[at.namespace]
-		if !twice {
-			known[at.namespace] = at
-			continue
-		}
-		name := strings.TrimPrefix(at.namespace+"/"+ConfigMapName, "/")
-		return Problems{{File: at.file, Line: at.line, Message: Printable(fmt.Sprintf(
-			"ConfigMap %.100s is also at %s:%d, and applying both keeps only the last; join their entries, or if they are for different places, pass one at a time",
-			name, first.file, first.line))}}
+// refuseDuplicates refuses each file that gives a layer again, among files that are applied together.
+func refuseDuplicates(files []*File, cluster *configMap) {
+	known := map[string]manifest{}
+	const clusters = "the cluster's layer"
+	if cluster != nil {
+		known[clusters] = cluster.manifest
 	}
-	return nil
+	for _, f := range files {
+		note := func(what string, at manifest, fix string) {
+			if first, twice := known[what]; !twice {
+				known[what] = at
+			} else if !f.Refused {
+				f.refuse(Problem{Line: at.line, Message: Printable(fmt.Sprintf("%.120s is also at %s, %s", what, Problem{File: first.file.Name, Line: first.line}.Place(), fix))})
+			}
+		}
+		const elsewhere = ", or if they are for different places, pass one at a time"
+		held := f.held
+		for _, m := range held.clusters {
+			note(clusters, m.manifest, "and a cluster has only one; pass one at a time")
+		}
+		for _, m := range held.configMaps {
+			note("ConfigMap "+m.String(), m.manifest, "and applying both keeps only the last; join their entries"+elsewhere)
+		}
+		for _, d := range held.deployments {
+			if d.use != nil {
+				note("Deployment "+d.String(), d.manifest, "and applying both keeps only the last; keep one"+elsewhere)
+			}
+		}
+	}
 }
+
+func (m manifest) String() string { return strings.TrimPrefix(m.namespace+"/"+m.name, "/") }

@@ -12,19 +12,25 @@ import (
 
 // Read parses a file of YAML or JSON documents, however an editor saved it.
 func Read(r io.Reader) ([]*Node, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > MaxFileBytes {
-		return nil, &Error{Message: fmt.Sprintf("is larger than the limit of %d MiB; pass only the manifests that matter", MaxFileBytes>>20)}
-	}
-	// PowerShell's > writes UTF-16, with a byte-order mark.
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	text, err := ReadText(r)
 	if err != nil {
 		return nil, err
 	}
 	return parse(text, MaxFileDepth, MaxFileMarks)
+}
+
+// ReadText returns a file's text, in UTF-8.
+func ReadText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > MaxFileBytes {
+		return "", &Error{Message: fmt.Sprintf("is larger than the limit of %d MiB; pass only the manifests that matter", MaxFileBytes>>20)}
+	}
+	// PowerShell's > writes UTF-16, with a byte-order mark.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
 }
 
 const noBreakSpace = "holds a no-break space, as text pasted from a web page may; use plain spaces"
