@@ -148,6 +148,7 @@ func (r *rollout) canary(canary field) {
 			return sign, known
 		})
 	}
+	e.CanaryMetadata, e.StableMetadata = readPodMetadata(canary.get("canaryMetadata")), readPodMetadata(canary.get("stableMetadata"))
 	r.steps(canary.get("steps"), canary.get("analysis"))
 }
 
@@ -178,6 +179,7 @@ func (r *rollout) blueGreen(strategy field, start gate) {
 	}
 	e.MaxUnavailable = plain(strategy.get("maxUnavailable").word())
 	r.delays(strategy)
+	e.CanaryMetadata, e.StableMetadata = readPodMetadata(strategy.get("previewMetadata")), readPodMetadata(strategy.get("activeMetadata"))
 
 	timer := strategy.get("autoPromotionSeconds")
 	e.AutoPromotionSeconds = timer.count()

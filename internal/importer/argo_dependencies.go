@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/plimsoll-dev/plimsoll/internal/policy/yamltree"
@@ -29,15 +28,6 @@ func (r *rollout) findDependencies(strategy *yamltree.Node) {
 	for _, kind := range []string{"canarySubsetName", "stableSubsetName"} {
 		name := canary.Get("trafficRouting", "istio", "destinationRule", kind).String()
 		r.dependsOn(hasName(name), "names the subset %s, which Argo kept on one revision's pods and nothing does now; %s, or {{stableHash}}", name, selectByHash)
-	}
-	for _, at := range [][]string{{"canary", "canaryMetadata"}, {"canary", "stableMetadata"}, {"blueGreen", "previewMetadata"}, {"blueGreen", "activeMetadata"}} {
-		metadata := strategy.Get(at...)
-		for _, pair := range slices.Concat(metadata.Get("labels").Fields(), metadata.Get("annotations").Fields()) {
-			// A scrape may rename the label, and a pattern may not spell its value out.
-			value, key, label := hasName(pair.Value.String()), hasName(pair.Key), hasNamePart(asLabel(pair.Key))
-			r.dependsOn(func(text string) bool { return value(text) || key(text) || label(text) },
-				"picks out pods by %s: %s, from %s, which nothing puts on them now; %s", pair.Key, pair.Value, at[1], selectByHash)
-		}
 	}
 	if name := r.source.name; name != r.deployment {
 		ours := strings.NewReplacer(r.deployment, "")

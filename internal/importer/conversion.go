@@ -120,17 +120,11 @@ func (f field) listUnread(name string) {
 	}
 }
 
-const noPodMetadata = "has no equivalent: pod labels never change; tell revisions apart by pod-template-hash"
-
 // noEquivalent says what to do about the better-known fields that nothing reads.
 var noEquivalent = map[string]string{
-	"antiAffinity":    "has no equivalent; use podAntiAffinity with mismatchLabelKeys: [pod-template-hash] in the pod template",
-	"canaryMetadata":  noPodMetadata,
-	"stableMetadata":  noPodMetadata,
-	"previewMetadata": noPodMetadata,
-	"activeMetadata":  noPodMetadata,
-	"pingPong":        "is not needed: every revision has a backend of its own, which is never repointed",
-	"restartAt":       "is an order, not a setting; use plimsoll restart",
+	"antiAffinity": "has no equivalent; use podAntiAffinity with mismatchLabelKeys: [pod-template-hash] in the pod template",
+	"pingPong":     "is not needed: every revision has a backend of its own, which is never repointed",
+	"restartAt":    "is an order, not a setting; use plimsoll restart",
 
 	"scaleDownDelayRevisionLimit": "has no equivalent; each old revision keeps its pods for the delay",
 	"measurementRetention":        "has no equivalent; a Shift keeps each check's tally and last sample",

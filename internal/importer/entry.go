@@ -43,6 +43,9 @@ type entry struct {
 	PrePromotionAnalysis  []string `yaml:"prePromotionAnalysis,omitempty,flow"`
 	PostPromotionAnalysis []string `yaml:"postPromotionAnalysis,omitempty,flow"`
 
+	CanaryMetadata podMetadata `yaml:"canaryMetadata,omitempty"`
+	StableMetadata podMetadata `yaml:"stableMetadata,omitempty"`
+
 	Steps    []step           `yaml:"steps,omitempty"`
 	Analysis *background      `yaml:"analysis,omitempty,flow"`
 	Checks   map[string]check `yaml:"checks,omitempty"`
