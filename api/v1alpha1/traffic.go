@@ -84,6 +84,9 @@ type Drain struct {
 type Route struct {
 	// Pinned means that traffic goes to the revisions' own backends.
 	Pinned bool `json:"pinned,omitempty"`
+	// Relisting means that something else has reset a pinned route, and its backends are being listed again.
+	// The revisions keep the weights that they will get back.
+	Relisting bool `json:"relisting,omitempty"`
 	// Preparing means that the backend for all pods is new, and the route waits for it to settle.
 	Preparing bool `json:"preparing,omitempty"`
 	// AllPods is the backend that leads to every pod; it has the traffic while the route is not pinned.
@@ -100,7 +103,7 @@ type Route struct {
 	Unread bool `json:"unread,omitempty"`
 	// Meshes is what each mesh reports.
 	Meshes []MeshStatus `json:"meshes,omitempty"`
-	// Repairs counts recent writes by others that had to be undone.
+	// Repairs counts the latest writes by others that had to be undone, each before the last had drained.
 	Repairs    int32             `json:"repairs,omitempty"`
 	RepairedAt *metav1.MicroTime `json:"repairedAt,omitempty"`
 }

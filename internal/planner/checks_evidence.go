@@ -21,7 +21,7 @@ func weigh(evidence judge.Evidence, check *providers.Check, result providers.Pro
 		return notExposed(sample), evidence.Store()
 	}
 	evidence = evidence.Add(counted, sample.At.Time)
-	windowOver := hadWindow(check, exposedSince, sample)
+	windowOver := hadWindow(check, exposedSince, sample) || evidence.HasWindowInParts()
 	outcome := evidence.Outcome(windowOver)
 	switch stalled := evidence.StalledFor(sample.At.Time); {
 	case outcome.Result == v1alpha1.SampleFail:

@@ -119,7 +119,9 @@ func checkWait(active activeCheck, check *providers.Check, attempt *v1alpha1.Rol
 	case isUndecided(run):
 		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q is undecided: %s", active.name, run.Last.Message)).until(deadline)
 	case active.step != v1alpha1.BackgroundStep:
-		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has %d of %d passing samples", active.name, run.Passed, max(1, check.Count))).until(deadline)
+		w := waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has %d of %d passing samples", active.name, run.Passed, max(1, check.Count)))
+		w.passing = run.Last != nil && run.Last.Result == v1alpha1.SamplePass && run.Last.At.After(attempt.ExposedSince.Time)
+		return w.until(deadline)
 	case run.Passed == 0:
 		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has 0 of 1 passing samples", active.name)).until(deadline)
 	}

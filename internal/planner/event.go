@@ -36,7 +36,7 @@ func (r *report) events(status *v1alpha1.ShiftStatus) []Event {
 	if r.holdLost() {
 		list = append(list, Event{v1alpha1.EventHoldLost, true, holdLostMessage})
 	}
-	if status.Route.Repairs > before.Route.Repairs {
+	if status.Route.RepairedAt != nil && !status.Route.RepairedAt.Equal(before.Route.RepairedAt) {
 		list = append(list, Event{v1alpha1.EventRouteRepaired, true, "the route was changed by something else, and is being written again"})
 	}
 	list = append(list, attemptEvents(&before.Rollout, &status.Rollout)...)

@@ -16,9 +16,9 @@ func Make(s *Snapshot) Plan {
 		return report.finish(plan, restore, clock)
 	}
 	p := s.Policy.InForce
-	progress := resume(history, s.Policy, orders, clock).withSamples(s.Samples, p, clock)
-	demand := readDemand(s.Autoscaler, s.Status, history, progress, orders, clock)
 	recorded := readRoute(s.Status, s.Policy, meshes, s.RouteWritten, clock)
+	progress := resume(history, s.Policy, orders, clock).withSamples(recorded.undisturbed(s.Samples), p, clock)
+	demand := readDemand(s.Autoscaler, s.Status, history, progress, orders, clock)
 	obstacle := findObstacle(s.Refusal, history.pauseObserved, meshes)
 
 	// A step ends when its weight is reached, and a missed deadline aborts. Either changes the weights.

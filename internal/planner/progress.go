@@ -60,6 +60,9 @@ func (p progress) advance(current step, obstacle *wait, inForce *policy.Policy, 
 // runDeadline runs the progress deadline during a wait for the cluster, and reports whether it has passed.
 // More pods than before are progress, and start it again.
 func runDeadline(attempt *v1alpha1.Rollout, w *wait, pods int32, limit time.Duration, clock *clock) bool {
+	if w != nil && !w.onCluster && w.keepsDeadline {
+		return false
+	}
 	if w == nil || !w.onCluster {
 		attempt.StalledSince, attempt.MostAvailable = nil, 0
 		return false
@@ -81,9 +84,11 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	// Nothing can be learnt with no pods, so the step's clock stops.
 	attempt.StepStartedAt = clock.keepWhile(g.replicas > 0, attempt.StepStartedAt)
 	untestable := route.canaryService.await(&attempt, canary, clock)
-	exposed := untestable == nil && isExposed(canary, route, g, attempt.ExposedSince != nil)
+	exposed := untestable == nil && !route.disturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
 	if !exposed && attempt.ExposedSince != nil {
 		keepUncounted(&attempt, p, clock)
+	} else if exposed && attempt.ExposedSince == nil {
+		skipOverwrittenTime(&attempt, &route, p, clock)
 	}
 	attempt.ExposedSince = clock.keepWhile(exposed, attempt.ExposedSince)
 
@@ -92,7 +97,7 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	case g.paused:
 		w = waitFor(v1alpha1.WaitResume, "paused by order; resume to go on")
 	case g.replicas > 0:
-		if w = cmp.Or(route.servicesWait, route.contestedWait, untestable); w == nil {
+		if w = cmp.Or(route.servicesWait, untestable); w == nil {
 			w = stepWait(&attempt, all, route, g, p, clock)
 		}
 		if w == nil {
@@ -102,7 +107,10 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 		w = waitFor(v1alpha1.WaitReplicas, "the Deployment has 0 replicas; the steps run when it is scaled up")
 	}
 	if w != nil {
-		w = cmp.Or(route.preparingWait(), w)
+		if w.Reason == v1alpha1.WaitNoData && route.disturbed {
+			w = cmp.Or(route.openingWait(all, g, p.Strategy), route.meshWait(), w)
+		}
+		w = route.explainOverwrites(cmp.Or(route.preparingWait(), w), attempt.StepStartedAt)
 	}
 	return step{attempt, w, canary.Available}
 }

@@ -93,7 +93,7 @@ func forScaler(r *revision, route plannedRoute, g goal) scaler.Revision {
 	}
 	if r.Role == v1alpha1.RoleCanary {
 		input.Frozen = input.Frozen || !route.canaryMayStart(r, g)
-		if !route.state.pinned() {
+		if !route.state.pinned() && !route.Relisting {
 			input.Weight = weights.Fraction{}
 		}
 	}

@@ -26,27 +26,33 @@ type plannedRoute struct {
 	// stranded means that no revision that may take traffic has a pod.
 	stranded bool
 
+	// disturbed means that requests have left the planned route because of somebody else's write, so no sample counts.
+	disturbed bool
+
 	// canaryService is nil unless the policy has one.
 	canaryService *canaryService
 
 	settle, drain time.Duration
 	// unconfirmed says what the meshes have yet to confirm.
 	unconfirmed string
-	// servicesWait and contestedWait, when set, keep the rollout at its step.
-	servicesWait, contestedWait *wait
+	// servicesWait, when set, keeps the rollout at its step.
+	servicesWait *wait
+	// meshes are the reports that it was planned from.
+	meshes []Mesh
 }
 
 // planRoute returns the next route, and gives the revisions their backends and weights.
 func planRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, clock *clock) plannedRoute {
 	next := plannedRoute{
 		routed: p.Routed(), hadRules: len(was.Headers)+len(was.Mirrors) > 0, settle: was.settle, drain: p.Drain,
-		contestedWait: contestedWait(&was.Route, was.meshes),
+		meshes: was.meshes,
 	}
 	changed := false
 	if next.routed {
 		next.Route, next.stranded = moveRoute(all, was, g, p, clock)
 		changed = differs(all, &was.Route, &next.Route, p.Strategy)
 		next.Confirmed, next.Unread = was.Confirmed && !changed, was.Unread && !changed
+		next.disturbed = was.overwritten || was.Relisting
 		next.rulesConfirmed = was.state().pinned() && was.Confirmed && sameRules(&was.Route, &next.Route)
 	} else {
 		next.AllPods.Draining = was.AllPods.Draining
@@ -93,14 +99,18 @@ func moveRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, cloc
 	if wasPinned {
 		next.Pinned = all.several() || unknown || allTargets < all.stable().routable
 	} else {
-		next.Pinned = needed && was.slowest != route.Unknown && mayPin(all, min(enough(p, g.replicas), allTargets), p.Strategy)
+		// The first time, blue-green waits for one revision that can take everything. After an overwrite that is chosen already.
+		next.Pinned = needed && was.slowest != route.Unknown && mayPin(all, min(enough(p, g.replicas), allTargets), p.Strategy == policy.BlueGreen && !was.Relisting)
+		next.Relisting = was.Relisting && needed && !next.Pinned
 		next.AllPods.Claim = weights.Whole
 	}
-	if !wasPinned || !next.Pinned {
+	// Going on from the pod counts instead would give a preview or an aborted revision traffic that it did not have.
+	hadWeights := wasPinned || was.Relisting
+	if !hadWeights || !next.Pinned && !next.Relisting {
 		shareByPods(all)
 	}
 	if next.Pinned {
-		stranded = !planWeights(all, wasPinned, g, p, clock)
+		stranded = !planWeights(all, hadWeights, g, p, clock)
 	}
 	aimAtCanary(&next, all.canary(), g)
 	recordClaims(&next, all, g)
@@ -114,7 +124,7 @@ func moveRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, cloc
 }
 
 // mayPin reports whether the revisions' own backends reach the pods needed, or else all that are available.
-func mayPin(all revisions, needed int32, strategy policy.Strategy) bool {
+func mayPin(all revisions, needed int32, inOneRevision bool) bool {
 	var available, routable, most int64
 	for _, r := range all {
 		if r.Backend == nil {
@@ -125,7 +135,7 @@ func mayPin(all revisions, needed int32, strategy policy.Strategy) bool {
 		}
 		available, routable, most = available+int64(r.Available), routable+int64(r.routable), max(most, int64(r.routable))
 	}
-	if strategy == policy.BlueGreen {
+	if inOneRevision {
 		routable = most
 	}
 	return all.stable().Backend != nil && routable >= min(available, int64(needed))

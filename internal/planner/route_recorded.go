@@ -10,13 +10,6 @@ import (
 	"github.com/plimsoll-dev/plimsoll/weights"
 )
 
-const (
-	// A route that is overwritten contestedAfter times, each within
-	// repairWindow of the last, holds the rollout until that has passed.
-	contestedAfter = 3
-	repairWindow   = 5 * time.Minute
-)
-
 // RecordedRoute returns the route that a status asks of the meshes.
 func RecordedRoute(status *v1alpha1.ShiftStatus) route.Route {
 	r := route.Route{Preparing: status.Route.Preparing, Canary: status.Route.Canary, Headers: status.Route.Headers, Mirrors: status.Route.Mirrors, Tested: status.Route.Tested}
@@ -51,6 +44,8 @@ type recordedRoute struct {
 	settle time.Duration
 	// mayBeNew means that a mesh may have yet to make its backend for all pods.
 	mayBeNew bool
+	// overwritten means that this pass has found a write by somebody else.
+	overwritten bool
 }
 
 func (r *recordedRoute) state() routeState { return stateOf(&r.Route, r.revisions) }
@@ -84,13 +79,16 @@ func readRoute(status *v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, w
 		r.readBack()
 	case isReleasing(status):
 		// The release is called off, and what differs is its own doing.
-	case differs && (wasConfirmed || written):
-		r.restartDrains(clock)
+	case differs && (wasConfirmed || written), r.Pinned && slices.ContainsFunc(meshes, lostItsBackends) && slices.ContainsFunc(r.revisions, hasBackend):
+		// No write of ours takes the backends out of a pinned route, so that shows an overwrite even before a confirmation.
+		r.answerOverwrite(state.InForce.Drain, clock)
 	}
 	r.Confirmed = r.slowest == route.InEffect
 	r.runClocks(state.InForce.Drain, clock)
 	return r
 }
+
+func hasBackend(entry v1alpha1.Revision) bool { return entry.Backend != nil }
 
 // runClocks starts what a confirmation starts, and drops what has run out.
 func (r *recordedRoute) runClocks(drain time.Duration, clock *clock) {
@@ -159,19 +157,4 @@ func isPinned(written []route.Backend) bool {
 		own = own || !backend.Weight.IsZero()
 	}
 	return own
-}
-
-// restartDrains answers a write by somebody else, which may have sent any traffic anywhere.
-func (r *recordedRoute) restartDrains(clock *clock) {
-	r.Repairs++
-	r.RepairedAt = clock.stamp()
-	if r.state().pinned() {
-		r.AllPods.Draining = drainEverything()
-	}
-	for i, entry := range r.revisions {
-		if entry.Backend != nil {
-			r.revisions[i].Backend = &v1alpha1.Backend{ListedAt: entry.Backend.ListedAt, Claim: entry.Backend.Claim, Draining: drainEverything()}
-			r.revisions[i].IdleSince = nil
-		}
-	}
 }

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -32,19 +31,6 @@ func servicesWait(all revisions, meshes []Mesh) *wait {
 		}
 	}
 	return nil
-}
-
-func contestedWait(was *v1alpha1.Route, meshes []Mesh) *wait {
-	if was.Repairs < contestedAfter {
-		return nil
-	}
-	message := fmt.Sprintf("something else has overwritten the route %d times", was.Repairs)
-	for _, mesh := range meshes {
-		if mesh.IgnoreRule != "" {
-			message += "; " + mesh.Name + ": " + mesh.IgnoreRule
-		}
-	}
-	return waitFor(v1alpha1.WaitContested, message).until(was.RepairedAt.Add(repairWindow))
 }
 
 func (r *plannedRoute) meshWait() *wait {

@@ -18,6 +18,10 @@ type wait struct {
 	onCluster bool
 	// progressed restarts that deadline.
 	progressed bool
+	// keepsDeadline leaves that deadline running through a wait for a timer.
+	keepsDeadline bool
+	// passing means that the awaited check has passed a sample since the canary last got its traffic.
+	passing bool
 	// unjudged is the check that the rollout goes past at that deadline, if any.
 	unjudged *activeCheck
 }
@@ -92,7 +96,7 @@ func closingWait(all revisions, route plannedRoute, g goal, p *policy.Policy, cl
 		return podsWait(v1alpha1.WaitStablePods, stable, g.replicas, all, route)
 	}
 	if w := cmp.Or(route.openingWait(all, g, p.Strategy), route.drainWait(all)); w != nil {
-		return w
+		return route.explainOverwrites(w, g.endedAt)
 	}
 	var forPerson *wait
 	for _, r := range all.outgoing() {

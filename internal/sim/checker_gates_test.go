@@ -69,6 +69,7 @@ func (c *checker) sampled(probe providers.Probe, result providers.ProbeResult) {
 		c.w.fail("gates: check %s is sampled while the canary has no traffic", probe.Key.Check)
 	}
 	key := probe.Key
+	c.checkSampleIsUndisturbed(probe, result)
 	if result.Counted != nil {
 		c.checkInterval(key, result.Counted)
 	}

@@ -35,7 +35,7 @@ func (c *checker) had(hash string) (weight weights.Fraction, known bool) {
 	if r := before.Find(hash); r != nil {
 		weight = r.Asked()
 	}
-	return weight, before.Route.Pinned
+	return weight, before.Route.Pinned || before.Route.Relisting
 }
 
 // usable reports whether a revision's backend has been known for long enough to get weight.

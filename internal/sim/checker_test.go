@@ -15,9 +15,10 @@ import (
 // and demand are taken as the controller read them, since nobody can react to
 // a loss before hearing of it; routes are taken as the proxies may follow them.
 type checker struct {
-	w      *world
-	gates  gates
-	stable stableLedger
+	w         *world
+	gates     gates
+	stable    stableLedger
+	reapplied reapplied
 	// realDemand is the most replicas that anything but a rollout's extra pods has called for.
 	realDemand int32
 }
@@ -97,6 +98,7 @@ func (c *checker) scaledByDeployment(set *replicaSet) {
 // routing is told of each write of a route, before it lands.
 func (c *checker) routing(m *mesh, written version) {
 	w, next := c.w, written.Route
+	c.checkRelisting(m, next)
 	// A lost Shift takes up the route that it reads back, on every mesh at once.
 	recovered := c.gates.shiftLost && !next.AtRest()
 	if written.viaRestBackend && m.restBackend.settledAt > w.now && !recovered {

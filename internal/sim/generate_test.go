@@ -80,7 +80,7 @@ func Generate(seed uint64) story.Story {
 		}
 	}
 	add(d.calm()...)
-	s.Actions = withSelectorEdits(seed, s.Actions)
+	s.Actions = withDrift(seed, withSelectorEdits(seed, s.Actions))
 	return withRefusals(seed, s)
 }
 

@@ -107,6 +107,9 @@ func (m *mesh) write(w *world, v version) {
 				m.listed = append(m.listed, listing{backend.Revision, w.now, w.now + w.policy.Settle})
 			}
 		}
+	} else if m.name != selector {
+		// Proxies forget the backends that no route names.
+		m.listed = nil
 	}
 	m.advance(w)
 	w.changed()
@@ -222,7 +225,7 @@ func (m *mesh) healthyTargets(w *world) []route.Targets {
 
 func (m *mesh) unread() planner.Mesh {
 	seen := planner.Mesh{Name: string(m.name), Report: route.Report{State: route.Unknown}}
-	seen.BackendAtRest, seen.AllOrNothing = m.needsRestBackend(), m.name == selector
+	seen.BackendAtRest, seen.AllOrNothing, seen.NoBackends = m.needsRestBackend(), m.name == selector, m.name == selector
 	if m.balancer {
 		seen.MaxBackends = balancerBackends
 	}

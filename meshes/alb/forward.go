@@ -68,19 +68,23 @@ func ourGroups(forwards []forward) []weightedGroup {
 // written returns the first split that lists a revision, so that one
 // overwritten Ingress does not hide the weights that the others hold.
 func written(pass *kit.Pass, current []*networkingv1.Ingress, want route.Route) []route.Backend {
+	first := route.Rest().Backends
 	for _, ingress := range current {
-		mark, _ := kit.ReadMark[original](pass, ingress)
+		mark, marked := kit.ReadMark[original](pass, ingress)
 		if mark.Leftover(pass) {
 			continue
 		}
 		ours := ownServices{pass, pass.Service.Name, append(kit.Revisions(want), mark.Original.Revisions...)}
-		for _, f := range ours.forwardsOf(ingress) {
-			if split := f.backends(); !f.header && len(split) > 1 {
-				return split
-			}
+		forwards := ours.forwardsOf(ingress)
+		switch i := slices.IndexFunc(forwards, func(f forward) bool { return !f.header && len(f.backends()) > 1 }); {
+		case i < 0 && marked && len(forwards) > 0:
+			// It was overwritten, and has lost its target groups whatever the others have.
+			return route.Rest().Backends
+		case i >= 0 && len(first) == 1:
+			first = forwards[i].backends()
 		}
 	}
-	return route.Rest().Backends
+	return first
 }
 
 // splitForwards returns the forwards of the Ingresses that list a revision now.

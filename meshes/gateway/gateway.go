@@ -51,7 +51,7 @@ func (driver) Plan(ctx context.Context, pass *kit.Pass, want route.Route) error 
 		return kit.Problem("the cluster does not serve HTTPRoute " + version.String() + "; install the Gateway API CRDs")
 	}
 	err = choose(pass, routes)
-	pass.Report.Written = rules.Written(want, routes)
+	pass.Report.Written, pass.Report.Joining = rules.Written(want, routes), rules.Joining(routes)
 	if err != nil {
 		return err
 	}

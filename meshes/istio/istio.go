@@ -41,7 +41,7 @@ func (driver) Plan(ctx context.Context, pass *kit.Pass, want route.Route) error 
 		return kit.Problem("the cluster does not serve VirtualService " + istiov1.SchemeGroupVersion.String() + "; install Istio 1.22 or later")
 	}
 	err = routes.choose()
-	pass.Report.Written = rules.Written(want, routes.all())
+	pass.Report.Written, pass.Report.Joining = rules.Written(want, routes.all()), rules.Joining(routes.all())
 	if kit.Headless(pass.Service) {
 		return kit.Problemf("Service %s is headless, so its clients choose a pod before Istio can; give it a cluster IP", pass.Service.Name)
 	}

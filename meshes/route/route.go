@@ -77,6 +77,8 @@ type Report struct {
 	// Adjusting means that all that Differs follows from a user's own edit or
 	// from the pods. Nothing has overwritten the route, and no weight has moved.
 	Adjusting bool
+	// Joining means that the only rules that lack our backends are new, so proxies still know those.
+	Joining bool
 	// Detail says which object differs, or what a pending route waits for.
 	Detail string
 	// IgnoreRule names the fields that a GitOps tool must leave alone.
@@ -118,6 +120,8 @@ type Capabilities struct {
 	MaxBackends int
 	// AllOrNothing means that one backend has all of the traffic.
 	AllOrNothing bool
+	// NoBackends means that proxies have nothing to learn of, so a route that was overwritten is pinned again at once.
+	NoBackends bool
 	// BackendAtRest means that traffic between rollouts goes through a backend
 	// of the adapter's own, which must drain when the route is released.
 	BackendAtRest bool

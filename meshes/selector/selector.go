@@ -23,7 +23,9 @@ func New() meshes.Adapter { return kit.Adapt(activeName, active{}) }
 
 type active struct{}
 
-func (active) Capabilities() route.Capabilities { return route.Capabilities{AllOrNothing: true} }
+func (active) Capabilities() route.Capabilities {
+	return route.Capabilities{AllOrNothing: true, NoBackends: true}
+}
 
 func (active) Plan(ctx context.Context, pass *kit.Pass, want route.Route) error {
 	pinned := pass.Service.Spec.Selector[kit.LabelRevision]

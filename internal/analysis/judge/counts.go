@@ -40,6 +40,9 @@ type storedEvidence struct {
 	AddedAt time.Time `json:"addedAt,omitzero"`
 	// SlowerThan is the last interval's.
 	SlowerThan float64 `json:"slowerThan,omitempty"`
+	// Span is the length of all intervals, and Skipped says that time between two of them was left out.
+	Span    time.Duration `json:"span,omitempty"`
+	Skipped bool          `json:"skipped,omitempty"`
 }
 
 // Recall returns the evidence that a status keeps, which may be nil. It starts afresh if the check has been
@@ -102,6 +105,15 @@ func (e Evidence) Add(counted providers.Counted, at time.Time) Evidence {
 	return e.with(counted, e.test.Add)
 }
 
+// SkipTo leaves out the requests from the last interval until some time.
+func (e Evidence) SkipTo(t time.Time) Evidence {
+	e.until, e.stored.Skipped = t, true
+	return e
+}
+
+// HasWindowInParts reports whether the intervals around skipped time add up to the check's window.
+func (e Evidence) HasWindowInParts() bool { return e.stored.Skipped && e.stored.Span >= e.check.Window }
+
 // StalledFor returns for how long the source has had no new interval.
 func (e Evidence) StalledFor(now time.Time) time.Duration {
 	return now.Sub(cmp.Or(e.stored.AddedAt, now))
@@ -122,6 +134,7 @@ func (e Evidence) with(counted providers.Counted, add func(evidence.State, evide
 		e.stored.Idle = 0
 	}
 	e.stored.State = add(e.stored.State, evidence.Interval{Canary: evidence.Counts(counted.Canary), Stable: evidence.Counts(counted.Stable)})
+	e.stored.Span += counted.To.Sub(counted.From)
 	e.until, e.stored.SlowerThan = counted.To, counted.SlowerThan
 	return e
 }

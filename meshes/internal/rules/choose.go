@@ -78,6 +78,12 @@ func Written(want route.Route, routes []*Editor) []route.Backend {
 	return written
 }
 
+// Joining reports whether some route is divided, and none has been put back as its user wrote it.
+func Joining(routes []*Editor) bool {
+	return slices.ContainsFunc(routes, (*Editor).WasDivided) &&
+		!slices.ContainsFunc(routes, func(e *Editor) bool { return e.Shifted() && e.pass.Marked(e.current) && !e.WasDivided() })
+}
+
 // distance is the share of the requests that a sends to backends beyond what b does.
 func distance(a, b []route.Backend) (total float64) {
 	for _, backend := range a {
