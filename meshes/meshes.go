@@ -18,10 +18,11 @@ import (
 // Adapter drives one kind of mesh. One value serves every Deployment, from
 // many goroutines, and its methods wait for nothing but the API server.
 //
-// Reads through Target.Client come from a cache whose objects lack
-// managedFields and kubectl's last-applied annotation, so an adapter never
-// calls Update. It patches, with the resourceVersion that it read. A read of a
-// kind whose CRD is absent fails with a meta.NoKindMatchError.
+// Reads through Target.Client come from a cache whose objects lack the text
+// of kubectl's last-applied annotation, so an adapter never calls Update. It
+// patches, with the resourceVersion that it read, and leaves the fields of a user's
+// object with the tool that deploys it, as kit.Pass does. A read of a kind whose
+// CRD is absent fails with a meta.NoKindMatchError.
 type Adapter interface {
 	// Observe compares the mesh's objects with want. It writes nothing. What a
 	// person has to fix goes into Report.Problem, not into the error.

@@ -17,7 +17,7 @@ const module = "github.com/plimsoll-dev/plimsoll/"
 var layers = [][]string{
 	{"weights", "scaler"},
 	{"api", "form", "internal/podmeta", "internal/policy/yamltree"},
-	{"meshes", "providers", "internal/serviceinfo"},
+	{"meshes", "providers", "internal/serviceinfo", "internal/ownership"},
 	{"internal/policy", "internal/analysis", "internal/plugins", "internal/rbac", "metrics"},
 	{"internal/planner"},
 	{"internal/apply", "internal/workload", "internal/notify", "internal/record"},

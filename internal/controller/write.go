@@ -91,11 +91,11 @@ func (w writer) SaveStatus(status *v1alpha1.ShiftStatus) error {
 func (w writer) DeleteShift() error { return failureOf(w.deleteAsRead(w.shift), "deleting the Shift") }
 
 func (w writer) Hold() error {
-	return failureOf(patch(w, w.deployment, workload.Hold), "pausing the Deployment")
+	return failureOf(workload.Edit(w.ctx, w.cached, w.deployment, workload.Hold), "pausing the Deployment")
 }
 
 func (w writer) ReleaseDeployment(release planner.Release) error {
-	return failureOf(patch(w, w.deployment, func(d *appsv1.Deployment) { workload.Release(d, release) }), "resuming the Deployment")
+	return failureOf(workload.Edit(w.ctx, w.cached, w.deployment, func(d *appsv1.Deployment) { workload.Release(d, release) }), "resuming the Deployment")
 }
 
 func (w writer) SetCondition(condition planner.Condition) error {
@@ -128,13 +128,13 @@ func (w writer) blankDeployment() *appsv1.Deployment {
 func (w writer) RestoreTemplate(hash string) error {
 	template, err := workload.ReadTemplate(w.ctx, w.live, "ReplicaSet", client.ObjectKeyFromObject(w.replicaSet(hash)))
 	if err == nil {
-		err = w.cached.Patch(w.ctx, w.blankDeployment(), workload.TemplatePatch(w.deployment, template))
+		err = workload.SetTemplate(w.ctx, w.cached, w.deployment, template)
 	}
 	return failureOf(err, "putting revision "+hash+"'s template back")
 }
 
 func (w writer) RestoreReplicas(replicas int32) error {
-	return failureOf(patch(w, w.deployment, func(d *appsv1.Deployment) { d.Spec.Replicas = &replicas }), "taking back the replicas that the autoscaler added")
+	return failureOf(workload.Edit(w.ctx, w.cached, w.deployment, func(d *appsv1.Deployment) { d.Spec.Replicas = &replicas }), "taking back the replicas that the autoscaler added")
 }
 
 func (w writer) WriteReplicaSet(change planner.Change) error {

@@ -12,7 +12,7 @@ import (
 // A canary's pods must be ready for minReady before they count.
 func planWorkload(h *history, p progress, all revisions, demand demand, orders orders, minReady time.Duration) Plan {
 	d := h.deployment
-	plan := Plan{Hold: !d.Paused || !d.Held, AbortNote: abortNote(d, &p.attempt)}
+	plan := Plan{Hold: !d.Paused || !d.Held || d.OwnsUsersFields, AbortNote: abortNote(d, &p.attempt)}
 	if !h.pauseObserved {
 		return plan
 	}

@@ -84,6 +84,8 @@ type Deployment struct {
 	Paused       bool
 	// TakenOn means that it has our annotation, and Held that its own progress deadline is off too.
 	TakenOn, Held bool
+	// OwnsUsersFields means that an apply may conflict with a field that we have written. Holding it again gives that up.
+	OwnsUsersFields bool
 	// Condition is the one of ours that it shows.
 	Condition Condition
 	// AbortNoted means that it records an abort, and Aborted that this is of the template that it has now.

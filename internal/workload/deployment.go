@@ -46,30 +46,34 @@ func IsHeld(d *appsv1.Deployment) bool { return metav1.HasAnnotation(d.ObjectMet
 func Describe(d *appsv1.Deployment) planner.Deployment {
 	aborted, noted := d.Annotations[AbortedAnnotation]
 	return planner.Deployment{
-		Name:         d.Name,
-		UID:          d.UID,
-		Created:      d.CreationTimestamp.Time,
-		AbortNoted:   noted,
-		Aborted:      noted && aborted == AbortNote(d),
-		Generation:   d.Generation,
-		Observed:     d.Status.ObservedGeneration >= d.Generation,
-		Replicas:     ptr.Deref(d.Spec.Replicas, 1),
-		Template:     TemplateDigest(d),
-		HistoryLimit: ptr.Deref(d.Spec.RevisionHistoryLimit, 10),
-		Paused:       d.Spec.Paused,
-		TakenOn:      IsHeld(d),
-		Held:         IsHeld(d) && ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0) == noDeadline,
-		Condition:    conditionOf(d),
+		Name:            d.Name,
+		UID:             d.UID,
+		Created:         d.CreationTimestamp.Time,
+		AbortNoted:      noted,
+		Aborted:         noted && aborted == AbortNote(d),
+		Generation:      d.Generation,
+		Observed:        d.Status.ObservedGeneration >= d.Generation,
+		Replicas:        ptr.Deref(d.Spec.Replicas, 1),
+		Template:        TemplateDigest(d),
+		HistoryLimit:    ptr.Deref(d.Spec.RevisionHistoryLimit, 10),
+		Paused:          d.Spec.Paused,
+		OwnsUsersFields: IsHeld(d) && ownsUsersFields(d),
+		TakenOn:         IsHeld(d),
+		Held:            IsHeld(d) && ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0) == noDeadline,
+		Condition:       conditionOf(d),
 	}
 }
 
 // AbortNote returns the AbortedAnnotation for d's template. It leaves the UID out, so that it survives a restore.
 func AbortNote(d *appsv1.Deployment) string { return digest(templateText(&d.Spec.Template)) }
 
+// leftByUs reports whether a released Deployment's pause is not the user's wish.
+func leftByUs(d *appsv1.Deployment) bool {
+	return metav1.HasAnnotation(d.ObjectMeta, LeftPausedAnnotation) || metav1.HasLabel(d.ObjectMeta, UninstallLabel)
+}
+
 func originalOf(d *appsv1.Deployment) original {
-	// A pause that we left behind is not the user's wish.
-	leftByUs := metav1.HasAnnotation(d.ObjectMeta, LeftPausedAnnotation) || metav1.HasLabel(d.ObjectMeta, UninstallLabel)
-	was := original{Paused: d.Spec.Paused && !leftByUs, ProgressDeadlineSeconds: defaultDeadline}
+	was := original{Paused: d.Spec.Paused && !leftByUs(d), ProgressDeadlineSeconds: defaultDeadline}
 	if IsHeld(d) {
 		was.Paused = false
 		// A damaged annotation leaves Kubernetes's defaults, which is better than never letting go.

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,11 +55,4 @@ func NewReplicaSet(d *appsv1.Deployment, template Template, change planner.Chang
 	rs := &unstructured.Unstructured{Object: fields}
 	rs.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))
 	return rs, unstructured.SetNestedField(rs.Object, whole.Object, "spec", "template")
-}
-
-// TemplatePatch gives d a template, on condition that d is as it was read.
-func TemplatePatch(d *appsv1.Deployment, template Template) client.Patch {
-	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
-		`[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"replace","path":"/spec/template","value":%s}]`,
-		d.ResourceVersion, template))
 }

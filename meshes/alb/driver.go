@@ -79,6 +79,8 @@ func queueSplit(ctx context.Context, pass *kit.Pass, current, users []*networkin
 			}
 			q.forwards = append(q.forwards, ours.forwardsOf(ingress)...)
 			pass.AskToIgnore(ignoreRule(users[i], ingress))
+			// An apply would delete the revisions' target groups, and make a new, empty one.
+			pass.Exclusive(users[i])
 		}
 		q.unwritten = q.unwritten || !equality.Semantic.DeepEqual(current[i], ingress)
 		pass.Patch(kit.Switch, current[i], ingress)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/internal/ownership"
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
@@ -25,16 +26,14 @@ type watchedClient struct {
 }
 
 func trim(object client.Object) {
-	object.SetManagedFields(nil)
-	annotations := object.GetAnnotations()
-	if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
-		annotations = nil
+	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		annotations[corev1.LastAppliedConfigAnnotation] = ""
+		object.SetAnnotations(annotations)
 	}
-	object.SetAnnotations(annotations)
 }
 
 func (c watchedClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	if err := c.Client.Get(ctx, key, object, options...); err != nil {
+	if err := c.Client.Get(ctx, key, object, options...); err != nil || slices.Contains(options, client.GetOption(ownership.Live{})) {
 		return err
 	}
 	trim(object)

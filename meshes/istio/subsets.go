@@ -94,6 +94,9 @@ func (b *backends) writeSubsets(rule *destinationRule) (err error) {
 	if rule == current {
 		pass.AskToIgnore("ignore /spec/subsets of " + kit.Describe(current))
 		err = kit.SetMark(pass, grown, struct{}{})
+		asWritten := rule.DeepCopy()
+		asWritten.Spec.Subsets = users
+		pass.Exclusive(toWrite(asWritten))
 		pass.Patch(kit.Make, toWrite(current), grown)
 	} else {
 		grown, err = rules.Ensure(pass, kit.Make, toWrite(current), grown)

@@ -147,6 +147,12 @@ func (v *virtualServices) divide(ctx context.Context, want route.Route) (subsets
 
 // save queues the writes to the user's VirtualServices, and creates, updates or deletes ours.
 func (v *virtualServices) save() error {
+	for _, editor := range v.users {
+		if !v.byService {
+			// An apply would remove the subsets too, and proxies may hear of that first.
+			v.pass.Exclusive(editor.Object())
+		}
+	}
 	if err := rules.Save(v.users); err != nil {
 		return err
 	}

@@ -80,6 +80,7 @@ func (a adapter) plan(ctx context.Context, pass *Pass, want route.Route) error {
 	if !slices.ContainsFunc(want.Backends, func(backend route.Backend) bool { return !backend.Weight.IsZero() }) {
 		return errors.New("the route gives every backend a weight of 0")
 	}
+	pass.listed, pass.pinned = !want.AtRest(), want.Backends[0].Weight.IsZero()
 	err := a.driver.Plan(ctx, pass, want)
 	return cmp.Or(pass.badOptions, err)
 }

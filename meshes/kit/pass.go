@@ -11,19 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/internal/ownership"
 	"github.com/plimsoll-dev/plimsoll/meshes"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 )
-
-// fieldManager is the name under which adapters write, for GitOps ignore rules.
-const fieldManager = "plimsoll"
-
-// strictly has the API server refuse a field that its CRD lacks. It would
-// otherwise drop the field, and a mirror without its percentage copies every request.
-const strictly = client.FieldValidation(metav1.FieldValidationStrict)
 
 // Stage orders writes so that no route ever names a backend that is missing.
 type Stage int
@@ -50,6 +44,12 @@ type Pass struct {
 	mesh       string
 	writes     [Break + 1][]write
 	badOptions error
+	// listed and pinned say that the wanted route has revisions' backends, and that they have the traffic.
+	listed, pinned bool
+	// exclusive holds what [Pass.Exclusive] was given, by its description.
+	exclusive map[string]client.Object
+	// replies holds what the API server made of each after that was written.
+	replies map[client.Object]client.Object
 }
 
 // write creates when before is nil and deletes when after is.
@@ -85,6 +85,9 @@ func (p *Pass) Create(stage Stage, object client.Object) {
 // Patch queues the change from before to after, if there is one. It will fail
 // if the object has changed since before was read. before is never modified;
 // it may be the after of an earlier Patch of this pass.
+//
+// The fields of a user's object stay with the tool that deploys it. For that, before must keep the
+// managedFields that it was read with. Call Patch even with no change, so that it can correct them.
 func (p *Pass) Patch(stage Stage, before, after client.Object) { p.patch(stage, before, after, false) }
 
 // Adjust is [Pass.Patch] for a change that follows from the user's own edit or
@@ -94,6 +97,8 @@ func (p *Pass) Adjust(stage Stage, before, after client.Object) { p.patch(stage,
 func (p *Pass) patch(stage Stage, before, after client.Object, adjusts bool) {
 	if !equality.Semantic.DeepEqual(before, after) {
 		p.writes[stage] = append(p.writes[stage], write{before: before, after: after, verb: "update", reason: "differs", adjusts: adjusts})
+	} else if Creator(before) == "" && ownership.Due(before, p.terms(before, after)) {
+		p.writes[stage] = append(p.writes[stage], write{before: before, after: after, verb: "update", reason: "has fields whose owner must change", adjusts: true})
 	}
 }
 
@@ -136,7 +141,7 @@ func (p *Pass) apply(ctx context.Context, stages ...Stage) (first error) {
 			if first != nil && stage == Break || routeFailed && !w.isPatch() {
 				continue
 			}
-			err := w.run(ctx, p.Client)
+			err := p.run(ctx, *w)
 			if w.done = err == nil; w.done {
 				continue
 			}
@@ -165,13 +170,16 @@ func (w write) isPatch() bool { return w.before != nil && w.after != nil }
 
 func (w write) subject() string { return Describe(cmp.Or(w.before, w.after)) }
 
-func (w write) run(ctx context.Context, c client.Client) error {
+func (p *Pass) run(ctx context.Context, w write) error {
+	c, asUs := p.Client, client.FieldOwner(ownership.Manager)
 	switch {
 	case w.before == nil:
-		return c.Create(ctx, w.after, client.FieldOwner(fieldManager), strictly)
+		return c.Create(ctx, w.after, asUs, ownership.Strictly)
 	case w.after == nil:
 		uid, version := w.before.GetUID(), w.before.GetResourceVersion()
 		return client.IgnoreNotFound(c.Delete(ctx, w.before.DeepCopyObject().(client.Object), client.Preconditions{UID: &uid, ResourceVersion: &version}))
+	case Creator(w.before) == "":
+		return p.patchUsers(ctx, w)
 	}
 	patch, err := mergePatch(w.before, w.after)
 	if err != nil {
@@ -179,10 +187,7 @@ func (w write) run(ctx context.Context, c client.Client) error {
 	}
 	// A later write may start from after, so it takes nothing from the reply but the version.
 	reply := w.after.DeepCopyObject().(client.Object)
-	err = c.Patch(ctx, reply, patch, client.FieldOwner(fieldManager), strictly)
-	if _, service := reply.(*corev1.Service); err == nil && service && hasMarks(w.before) && !hasMarks(reply) {
-		err = giveUpFields(ctx, c, reply)
-	}
+	err = c.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch), asUs, ownership.Strictly)
 	w.after.SetResourceVersion(reply.GetResourceVersion())
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/internal/ownership"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
@@ -84,10 +85,10 @@ func (c *Client) watch(ctx context.Context, key watchKey) error {
 	return c.view.watchKind(ctx, key)
 }
 
-// Get reads from the cache.
+// Get reads from the cache, unless it is given ownership.Live.
 func (c *Client) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	outside := key.Namespace != c.key.Namespace
-	if outside && !c.view.cachesAll {
+	if outside && !c.view.cachesAll || slices.Contains(options, client.GetOption(ownership.Live{})) {
 		return c.Client.Get(ctx, key, object, options...)
 	}
 	c.subscribe(key.Name, outside)

@@ -1,18 +1,24 @@
 package view
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/internal/ownership"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
+	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
 // CacheOptions keeps out of the cache what we do not manage. No namespaces means all.
@@ -41,7 +47,7 @@ func trim(item any) (any, error) {
 	if !ok {
 		return item, nil
 	}
-	object.SetManagedFields(nil)
+	trimOwners(object)
 	// Emptied, not removed: a patch that took the last other annotation away would otherwise clear them all.
 	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		annotations[corev1.LastAppliedConfigAnnotation] = ""
@@ -61,4 +67,21 @@ func trim(item any) (any, error) {
 		object.Annotations, object.Status.Conditions = nil, nil
 	}
 	return object, nil
+}
+
+// trimOwners keeps the managedFields that a write needs: those of users' routes and Services. A Deployment's
+// are large and it is read before each write, so it keeps only our own entry, which shows when one is due.
+func trimOwners(object client.Object) {
+	switch object.(type) {
+	case *unstructured.Unstructured, *corev1.Service, *networkingv1.Ingress:
+		if kit.Creator(object) == "" {
+			return
+		}
+	case *appsv1.Deployment:
+		if i := slices.IndexFunc(object.GetManagedFields(), ownership.IsOurs); i >= 0 {
+			object.SetManagedFields([]metav1.ManagedFieldsEntry{object.GetManagedFields()[i]})
+			return
+		}
+	}
+	object.SetManagedFields(nil)
 }
