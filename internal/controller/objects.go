@@ -26,6 +26,8 @@ type objects struct {
 	live   client.Reader
 	all    Adapters
 	marks  *marks
+	// policies is nil outside a controller.
+	policies *policyCaches
 
 	entry       planner.Entry
 	shift       *v1alpha1.Shift
@@ -44,7 +46,7 @@ type objects struct {
 
 func (r passRunner) newObjects(cached client.Client, key types.NamespacedName, wake func()) *objects {
 	return &objects{
-		key: key, cached: cached, live: r.live, all: r.adapters, marks: r.marks, deployment: &appsv1.Deployment{}, shift: &v1alpha1.Shift{},
+		key: key, cached: cached, live: r.live, all: r.adapters, marks: r.marks, policies: r.policies, deployment: &appsv1.Deployment{}, shift: &v1alpha1.Shift{},
 		// With no UID, adapters go by the name, and so find what any earlier Deployment left.
 		target: meshes.Target{Client: cached, Deployment: &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}, Wake: wake},
 	}
@@ -52,9 +54,6 @@ func (r passRunner) newObjects(cached client.Client, key types.NamespacedName, w
 
 // find reads which objects exist under the name.
 func (o *objects) find(ctx context.Context, m *memory) (found planner.Found, err error) {
-	if o.entry, err = m.policy.entry(ctx, o.all.Parser, o.cached, o.key); err != nil {
-		return found, err
-	}
 	if err := o.cached.Get(ctx, o.key, o.deployment, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return found, fmt.Errorf("reading the Deployment: %w", err)
 	}
@@ -68,7 +67,7 @@ func (o *objects) find(ctx context.Context, m *memory) (found planner.Found, err
 	case found.Deployment == "":
 		found.OrphansServe, err = o.orphansServe(ctx)
 	default:
-		err = o.findShift(ctx, &found)
+		err = o.findShift(ctx, m, &found)
 	}
 	if found.Shift == nil {
 		found.MeshesToRestore = o.findMarked()
@@ -76,8 +75,11 @@ func (o *objects) find(ctx context.Context, m *memory) (found planner.Found, err
 	return found, err
 }
 
-func (o *objects) findShift(ctx context.Context, found *planner.Found) (err error) {
+func (o *objects) findShift(ctx context.Context, m *memory, found *planner.Found) (err error) {
 	if o.replicaSets, err = workload.LabelledReplicaSets(ctx, o.cached, o.deployment); err != nil {
+		return err
+	}
+	if err := o.readEntry(ctx, m); err != nil {
 		return err
 	}
 	found.Listed, found.TakenOn, found.Marked = o.entry.Listed, workload.IsHeld(o.deployment), o.isMarked()

@@ -21,7 +21,7 @@ import (
 // observe fills in the snapshot around the Shift and the Deployment.
 func (o *objects) observe(ctx context.Context, m *memory) error {
 	s, status := &o.snapshot, &o.shift.Status
-	m.lastGood = planner.Recall(m.lastGood, o.entry, status, o.isMarked())
+	o.recallPolicy(m)
 	s.ShiftGeneration, s.Orders, s.Status = o.shift.Generation, &o.shift.Spec, status
 	if s.Idle = planner.IsIdle(s.Orders, status, o.entry, m.lastGood, o.isMarked()); !s.Idle {
 		if err := o.observeWorkload(ctx); err != nil {

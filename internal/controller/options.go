@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/plimsoll-dev/plimsoll/internal/analysis"
+	"github.com/plimsoll-dev/plimsoll/internal/workload"
 	"github.com/plimsoll-dev/plimsoll/providers"
 )
 
@@ -22,6 +23,7 @@ type Options struct {
 	Namespaces []string
 	Shard      string
 	Workers    int
+	Policies   workload.PolicySources
 
 	LeaderElect    bool
 	LeaseNamespace string
@@ -41,6 +43,7 @@ func (o *Options) BindFlags(flags *pflag.FlagSet, list []providers.Descriptor) {
 	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that replicas can stand by")
 	flags.StringVar(&o.LeaseNamespace, "leader-election-namespace", "", "namespace of the Leases (default: the pod's, or the context's)")
 	flags.DurationVar(&o.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a silent leader, which stops writing after two thirds of it")
+	o.Policies.BindFlags(flags)
 	o.Analysis.BindFlags(flags, list)
 }
 

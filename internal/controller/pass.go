@@ -31,9 +31,10 @@ type passRunner struct {
 	adapters Adapters
 	live     client.Reader
 	marks    *marks
-	// shard and limiter are nil outside a controller.
-	shard   *string
-	limiter *resizeLimiter
+	// policies, shard and limiter are nil outside a controller.
+	policies *policyCaches
+	shard    *string
+	limiter  *resizeLimiter
 }
 
 // prepare reads a Deployment and its Shift, and makes the writes that must come before a snapshot.

@@ -3,12 +3,10 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
+	"reflect"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
@@ -17,30 +15,42 @@ import (
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
-// policyMemo saves parsing the same texts on every pass.
+// policyMemo saves resolving the same layers on every pass.
 type policyMemo struct {
-	defaults, text string
-	parsed         planner.Entry
+	layers   policy.Layers
+	resolved planner.Entry
 }
 
-// entry returns what the namespace's ConfigMap says about a Deployment.
-func (m *policyMemo) entry(ctx context.Context, parser *policy.Parser, reader client.Reader, key types.NamespacedName) (planner.Entry, error) {
-	var configMap corev1.ConfigMap
-	err := reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: policy.ConfigMapName}, &configMap, client.UnsafeDisableDeepCopy)
-	if apierrors.IsNotFound(err) {
-		return planner.Entry{ConfigMapMissing: true}, nil
+// readEntry reads what the layers say about the Deployment.
+func (o *objects) readEntry(ctx context.Context, m *memory) error {
+	var sources workload.PolicySources
+	var reader client.Reader = o.cached
+	if o.policies != nil {
+		sources, reader = o.policies.sources, policyReader{o.cached, o.policies}
 	}
+	layers, err := sources.Gather(ctx, reader, o.deployment)
 	if err != nil {
-		return planner.Entry{}, fmt.Errorf("reading the ConfigMap: %w", err)
+		return err
 	}
-	text, listed := configMap.Data[key.Name]
-	if !listed || key.Name == policy.DefaultsKey {
-		return planner.Entry{}, nil
+	// These outlive a deleted Shift, which is what knows that there was a Service.
+	hasRoute := slices.ContainsFunc(o.marks.get(o.key), func(found mark) bool { return o.all.Meshes[policy.Mesh(found.mesh)] != nil })
+	layers.NoService = layers.NoService && m.lastGood.Service == "" && !hasRoute
+	if !reflect.DeepEqual(layers, m.policy.layers) {
+		m.policy = policyMemo{layers, planner.ReadEntry(o.all.Parser, layers)}
 	}
-	if defaults := configMap.Data[policy.DefaultsKey]; !m.parsed.Listed || m.defaults != defaults || m.text != text {
-		m.defaults, m.text, m.parsed = defaults, text, planner.ParseEntry(parser, key.Name, defaults, text)
+	o.entry = m.policy.resolved
+	return nil
+}
+
+// recallPolicy reads the last good policy, and settles what the entry means beside it.
+func (o *objects) recallPolicy(m *memory) {
+	status := &o.shift.Status
+	m.lastGood = planner.Recall(m.lastGood, o.entry, status, o.isMarked())
+	if kept := m.lastGood.Policy; o.policies == nil && kept != nil && kept.From != (policy.Places{}) {
+		// Only a controller knows where the other layers are. A release needs no more than the policy in force.
+		o.entry = planner.Entry{Listed: true, StoredPolicy: m.lastGood.StoredPolicy, Parser: o.all.Parser}
 	}
-	return m.parsed, nil
+	o.entry = o.entry.Given(m.lastGood, status, o.isMarked())
 }
 
 // chooseService returns the name of the Service that a policy means, or why there is none.

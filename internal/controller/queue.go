@@ -3,6 +3,8 @@ package controller
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -48,11 +50,8 @@ func (q *queue) changed(before, after client.Object, readers []types.NamespacedN
 	p := priorityOf(before, after)
 	switch object := cmp.Or(after, before).(type) {
 	case *corev1.ConfigMap:
-		// Every Deployment of the namespace reads it, but only some of the entries have changed.
-		for _, name := range changedEntries(before, after) {
-			q.add(types.NamespacedName{Namespace: object.Namespace, Name: name}, routine)
-		}
-		if before != nil && after != nil {
+		// Every Deployment of the namespace reads it, but only a change to its defaults concerns them all.
+		if q.addEntries(before, after); before != nil && after != nil && !slices.Contains(changedKeys(before, after), policy.DefaultsKey) {
 			return
 		}
 	case *corev1.Namespace:
@@ -73,7 +72,7 @@ func (q *queue) changed(before, after client.Object, readers []types.NamespacedN
 	case *v1alpha1.Shift:
 		q.add(client.ObjectKeyFromObject(object), p)
 	case *appsv1.Deployment:
-		if before == nil || after == nil || workload.IsHeld(object) {
+		if before == nil || after == nil || workload.IsHeld(object) || !maps.Equal(before.GetAnnotations(), object.Annotations) {
 			q.add(client.ObjectKeyFromObject(object), p)
 		}
 	default:
@@ -83,6 +82,36 @@ func (q *queue) changed(before, after client.Object, readers []types.NamespacedN
 	}
 	for _, reader := range readers {
 		q.add(reader, p)
+	}
+}
+
+// addEntries wakes the Deployments whose key in a ConfigMap has changed.
+func (q *queue) addEntries(before, after client.Object) {
+	for _, name := range changedKeys(before, after) {
+		q.add(types.NamespacedName{Namespace: cmp.Or(after, before).GetNamespace(), Name: name}, routine)
+	}
+}
+
+func (q *queue) clusterPolicyChanged(before, after client.Object) {
+	changed := changedKeys(before, after)
+	if before == nil || after == nil || len(changed) > 0 {
+		q.addShifts()
+	}
+	// It may be its namespace's own too, if we manage that namespace.
+	var deployments appsv1.DeploymentList
+	if object := cmp.Or(after, before); object.GetName() == policy.ConfigMapName &&
+		q.cache.List(context.Background(), &deployments, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy) == nil {
+		q.addEntries(before, after)
+	}
+}
+
+// addShifts wakes every Deployment that has an entry.
+func (q *queue) addShifts() {
+	var shifts v1alpha1.ShiftList
+	// Shifts are watched before the policies' caches start, so this cannot fail.
+	_ = q.cache.List(context.Background(), &shifts, client.UnsafeDisableDeepCopy)
+	for i := range shifts.Items {
+		q.add(client.ObjectKeyFromObject(&shifts.Items[i]), routine)
 	}
 }
 
@@ -115,7 +144,7 @@ func priorityOf(before, after client.Object) priority {
 	return routine
 }
 
-func changedEntries(before, after client.Object) (names []string) {
+func changedKeys(before, after client.Object) (names []string) {
 	entries := func(object client.Object) map[string]string {
 		if configMap, present := object.(*corev1.ConfigMap); present {
 			return configMap.Data
@@ -123,9 +152,8 @@ func changedEntries(before, after client.Object) (names []string) {
 		return nil
 	}
 	old, current := entries(before), entries(after)
-	all := old[policy.DefaultsKey] != current[policy.DefaultsKey]
 	for name, text := range current {
-		if was, listed := old[name]; all || !listed || was != text {
+		if was, listed := old[name]; !listed || was != text {
 			names = append(names, name)
 		}
 	}

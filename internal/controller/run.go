@@ -111,8 +111,12 @@ func managerOptions(options Options) (manager.Options, error) {
 func register(mgr manager.Manager, live client.Client, adapters Adapters, shards *shards, options Options) error {
 	q := &queue{PriorityQueue: priorityqueue.New[reconcile.Request](name), cache: mgr.GetCache(), marks: newMarks()}
 	q.limiter = newResizeLimiter(func(key types.NamespacedName) { q.add(key, admitted) })
+	policies, err := newPolicyCaches(mgr, options, q)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
-		runner:  passRunner{adapters: adapters, live: live, marks: q.marks, shard: &shards.own, limiter: q.limiter},
+		runner:  passRunner{adapters: adapters, live: live, marks: q.marks, policies: policies, shard: &shards.own, limiter: q.limiter},
 		view:    view.New(mgr.GetCache(), options.Namespaces, live, adapters.Plugins.IndexKeys, q.changed),
 		queue:   q,
 		shards:  shards,
@@ -144,7 +148,10 @@ func register(mgr manager.Manager, live client.Client, adapters Adapters, shards
 		var search sync.WaitGroup
 		defer search.Wait()
 		search.Go(func() { findMarks(ctx, live, q, options.Namespaces, routeResources(adapters)) })
-		return watchAll(ctx, r.view, options.Shard != "")
+		if err := watchAll(ctx, r.view, options.Shard != ""); err != nil {
+			return err
+		}
+		return policies.start(ctx, q.addShifts)
 	})
 	return errors.Join(loop.Watch(watches), mgr.Add(r.reporter.samples), mgr.Add(r.reporter.notifier), runtimemetrics.Registry.Register(r.reporter.metrics))
 }

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
@@ -21,26 +22,6 @@ func Store(p *policy.Policy) StoredPolicy {
 	// A checked policy has no value that JSON cannot hold.
 	text, _ := json.Marshal(p)
 	return StoredPolicy{Policy: p, Text: string(text)}
-}
-
-// Entry is what the ConfigMap says about one Deployment.
-type Entry struct {
-	ConfigMapMissing bool
-	Listed           bool
-	// StoredPolicy is set if the entry is good, and Problem if it is not.
-	StoredPolicy
-	Problem string
-	// Parser has read the entry, and knows what its meshes can run.
-	Parser *policy.Parser
-}
-
-// ParseEntry reads an entry that the ConfigMap lists.
-func ParseEntry(parser *policy.Parser, name, defaults, text string) Entry {
-	p, _, err := parser.Parse(name, defaults, text)
-	if err != nil {
-		return Entry{Listed: true, Problem: err.Error()}
-	}
-	return Entry{Listed: true, StoredPolicy: Store(p), Parser: parser}
 }
 
 // LastGood is the policy that was last in force, and the Service that it meant.
@@ -71,18 +52,35 @@ func Recall(known LastGood, entry Entry, status *v1alpha1.ShiftStatus, marked bo
 	return recalled
 }
 
-// ChoosePolicy decides between the ConfigMap's entry, which means service,
-// and the last good policy.
+// ChoosePolicy decides between the layers' policy, which means service, and the last good one.
 func ChoosePolicy(entry Entry, service string, lastGood LastGood, status *v1alpha1.ShiftStatus) PolicyState {
+	state := choosePolicy(entry, service, lastGood, status)
+	if state.InForce == nil || state.InForce == entry.Policy {
+		return state
+	}
+	// Some or all of it was kept from earlier. A broken entry must not keep out what the cluster requires now.
+	if imposed := entry.Cluster.Impose(state.InForce, entry.NoService); !reflect.DeepEqual(imposed, state.InForce) {
+		state.InForce, state.Stored = imposed, Store(imposed).Text
+	}
+	return state
+}
+
+func choosePolicy(entry Entry, service string, lastGood LastGood, status *v1alpha1.ShiftStatus) PolicyState {
+	const keptInForce = "; the last good policy, if any, stays in force"
 	state := PolicyState{InForce: lastGood.Policy, Stored: lastGood.Text, Service: lastGood.Service}
 	if state.Service == "" && lastGood.Policy != nil {
 		state.Service = lastGood.Policy.Service
 	}
 	state.Service = cmp.Or(state.Service, service)
 	switch {
+	case entry.Unknown:
+		state.ConfigMapMissing, state.Problem = true, entry.Problem+keptInForce
+		return state
 	case entry.ConfigMapMissing:
-		state.ConfigMapMissing = true
-		state.Problem = "the ConfigMap " + policy.ConfigMapName + " is missing; the last good policy, if any, stays in force"
+		state.ConfigMapMissing, state.Problem = true, "the ConfigMap "+policy.ConfigMapName+" is missing"+keptInForce
+		if entry.Listed {
+			state.Problem += "; to do without it, create it empty"
+		}
 		return state
 	case !entry.Listed:
 		state.EntryRemoved = true

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plimsoll-dev/plimsoll/internal/planner"
 	"github.com/plimsoll-dev/plimsoll/internal/sim/story"
 )
 
@@ -65,7 +64,7 @@ func (e *entry) edit(line string) {
 	if value != "" {
 		lines = append(lines, line+"\n")
 	}
-	e.text, e.parsed = strings.Join(lines, ""), planner.Entry{}
+	e.text = strings.Join(lines, "")
 }
 
 // everyImage, given to `select`, is a selector that every revision fits.

@@ -1,7 +1,10 @@
 package sim
 
 import (
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/policy"
 )
 
 // entry is the Deployment's entry in the ConfigMap.
@@ -9,8 +12,9 @@ type entry struct {
 	state entryState
 	// text is a field a line.
 	text string
-	// parsed is text as the controller reads it, or the zero value after an edit.
-	parsed planner.Entry
+	// cluster is the cluster's layer, if there is one.
+	cluster   string
+	noService bool
 }
 
 type entryState string
@@ -25,14 +29,15 @@ const (
 func (e *entry) listed() bool { return e.state == entryRestored || e.state == entryInvalid }
 
 func (e *entry) read() planner.Entry {
-	switch {
-	case !e.listed():
-		return planner.Entry{ConfigMapMissing: e.state == entryMissing}
-	case e.state == entryInvalid:
-		return planner.Entry{Listed: true, Problem: "line 1: unknown field"}
-	case e.parsed.Listed:
-		return e.parsed
+	layers := policy.Layers{Deployment: "web", ConfigMapMissing: e.state == entryMissing, NoService: e.noService}
+	if e.cluster != "" {
+		layers.Cluster = policy.Text{ConfigMap: types.NamespacedName{Namespace: "platform", Name: "policy"}, Text: e.cluster}
 	}
-	e.parsed = planner.ParseEntry(parser, "web", "", e.text)
-	return e.parsed
+	if e.listed() {
+		layers.Entry = policy.Text{ConfigMap: types.NamespacedName{Name: policy.ConfigMapName}, Text: e.text}
+	}
+	if e.state == entryInvalid {
+		layers.Entry.Text = "unknown: field"
+	}
+	return planner.ReadEntry(parser, layers)
 }
