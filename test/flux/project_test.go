@@ -28,6 +28,7 @@ kind: Deployment
 metadata: {name: web}
 spec:
   replicas: %d
+  progressDeadlineSeconds: 300
   selector: {matchLabels: {app: web}}
   template:
     metadata: {labels: {app: web}}
