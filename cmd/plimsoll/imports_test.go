@@ -16,12 +16,13 @@ const module = "github.com/plimsoll-dev/plimsoll/"
 // layers is the table of docs/architecture.md, from the bottom. A package is in the layer of its nearest listed parent.
 var layers = [][]string{
 	{"weights", "scaler"},
-	{"api", "form", "internal/podmeta", "internal/policy/yamltree"},
+	{"api", "form", "internal/watched", "internal/podmeta", "internal/policy/yamltree"},
 	{"meshes", "providers", "internal/serviceinfo", "internal/ownership"},
 	{"internal/policy", "internal/analysis", "internal/plugins", "internal/rbac", "metrics"},
 	{"internal/planner"},
 	{"internal/apply", "internal/workload", "internal/notify", "internal/record"},
 	{"internal/controller", "internal/sim", "internal/importer", "internal/steer"},
+	{"internal/web"},
 	{"internal/cli"},
 	{"app", "cmd"},
 }

@@ -17,6 +17,7 @@ func (a *app) commandGroups() []commandGroup {
 			a.whyCommand(),
 			a.historyCommand(),
 			a.waitCommand(),
+			a.dashboardCommand(),
 		}},
 
 		{"Control a rollout", []*cobra.Command{

@@ -1,0 +1,84 @@
+import { useEffect, useState } from "preact/hooks";
+import { LinkContext, ToastContext } from "./context";
+import { ListPage } from "./list/page";
+import { applyChange, type Rows } from "./list/rows";
+import { Blank, Loading } from "./parts/blank";
+import { LinkBanner, OtherClusterBanner } from "./parts/connection";
+import { Header } from "./parts/header";
+import { Prose } from "./parts/prose";
+import { RolloutPage, type RolloutView } from "./rollout/page";
+import { type Route, useRoute } from "./route";
+import { type Link, useStream } from "./stream";
+
+const toastMs = 6000;
+
+function streamPath({ rollout, query }: Route) {
+  return rollout ? `/api/rollouts/${rollout}?${new URLSearchParams({ attempt: query.get("attempt") ?? "" })}` : "/api/rollouts";
+}
+
+export function App() {
+  const route = useRoute();
+  const path = streamPath(route);
+  const [rows, setRows] = useState<Rows>();
+  const [view, setView] = useState<RolloutView & { key?: string }>({});
+  const link = useStream(path, ({ list, rollout, problem }) => {
+    if (list) setRows((last) => applyChange(last, list));
+    const key = route.rollout;
+    if (rollout) setView({ key, rollout });
+    // What was last read stays on the screen, under the problem.
+    else if (problem)
+      setView((last) => ({ key, problem, rollout: last.key === key && !problem.missing ? last.rollout : undefined }));
+  });
+
+  const [toast, setToast] = useState("");
+  useEffect(() => {
+    if (!toast) return;
+    const timer = setTimeout(() => setToast(""), toastMs);
+    return () => clearTimeout(timer);
+  }, [toast]);
+
+  const page = route.rollout
+    ? view.key === route.rollout && <RolloutPage key={route.rollout} {...view} />
+    : rows && <ListPage rows={rows} query={route.query} />;
+  const shown = link.server !== "locked" && page;
+  const stale = link.server === "lost" || link.cluster?.state === "lost";
+
+  return (
+    <LinkContext.Provider value={link}>
+      <ToastContext.Provider value={setToast}>
+        <div class="top">
+          <Header link={link} />
+          {shown && <LinkBanner link={link} />}
+          <OtherClusterBanner link={link} server={route.query.get("server")} />
+        </div>
+        <main class={shown && stale ? "stale" : undefined}>{shown || <NoPage link={link} />}</main>
+        <output class="toast">{toast}</output>
+      </ToastContext.Provider>
+    </LinkContext.Provider>
+  );
+}
+
+function NoPage({ link }: { link: Link }) {
+  if (link.server === "locked") {
+    return (
+      <Blank icon="lock" title="This browser does not have the token">
+        <Prose text="Open the address that 'plimsoll dashboard' printed. It is new each time the command starts. This page then carries on by itself." />
+      </Blank>
+    );
+  }
+  if (link.server === "lost") {
+    return (
+      <Blank icon="unplugged" tone="bad" title="The dashboard's server does not answer">
+        <Prose text="Run 'plimsoll dashboard' again." />
+      </Blank>
+    );
+  }
+  if (link.cluster?.state === "lost") {
+    return (
+      <Blank icon="unplugged" tone="bad" title="Cannot read the cluster">
+        <Prose text={`${link.cluster.error}. Trying again every second.`} />
+      </Blank>
+    );
+  }
+  return <Loading />;
+}

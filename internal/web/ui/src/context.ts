@@ -1,0 +1,15 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { isLive, knownUntil, type Link } from "./stream";
+
+export const LinkContext = createContext<Link>({ server: "connecting", heard: 0 });
+
+/** Shows a message for a few seconds. */
+export const ToastContext = createContext((_message: string) => {});
+
+export const useNow = () => knownUntil(useContext(LinkContext));
+
+/** Why no order can be given now, if none can. */
+export function useOffline(): string | undefined {
+  return isLive(useContext(LinkContext)) ? undefined : "The page is not connected, so what it shows may be out of date.";
+}
