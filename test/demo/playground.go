@@ -20,7 +20,11 @@ steps:
   - pause: {duration: 15s}
 `
 
-const playgroundGuide = `The cluster is up until Ctrl-C. In another terminal:
+const playgroundGuide = `The cluster is up until Ctrl-C. Its dashboard is at
+
+  %s
+
+In another terminal:
 
   export KUBECONFIG=%s
   export PATH=%s:%s:$PATH
@@ -36,8 +40,8 @@ To see the split for yourself:
   curl -s 'http://%s/?[1-50]' | cut -d' ' -f1 | sort | uniq -c`
 
 // forwards counts the servers in the network namespace that the user's shell
-// may reach: the API server, the proxy and Prometheus.
-const forwards = 3
+// may reach: the API server, the proxy, Prometheus and the dashboard.
+const forwards = 4
 
 // openPlayground keeps one application under load until ctx ends.
 func (d *demo) openPlayground(ctx context.Context) error {
@@ -49,6 +53,14 @@ func (d *demo) openPlayground(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	dashboard, err := d.StartDashboard(ctx, d.DashboardCommand())
+	if err != nil {
+		return err
+	}
+	defer dashboard.Kill()
+	if dashboard.Host, err = netns.Forward(ctx, dashboard.Host); err != nil {
+		return err
+	}
 	errorRates := map[string]float64{"web:errors": 0.5}
 	_, err = d.play(ctx, "default", scenario{policy: playgroundPolicy, errorRates: errorRates, play: func(a *loadedApp) {
 		a.Kubelet.Hold(kubelet.Pods{Image: "web:broken"})
@@ -57,7 +69,7 @@ func (d *demo) openPlayground(ctx context.Context) error {
 			a.Fatalf("%v", err)
 		}
 		a.heading("Playground")
-		a.say(playgroundGuide, kubeconfig, filepath.Dir(a.Binary), filepath.Dir(kubectl), podStart, d.proxy, address)
+		a.say(playgroundGuide, dashboard.Address("/"), kubeconfig, filepath.Dir(a.Binary), filepath.Dir(kubectl), podStart, d.proxy, address)
 		<-ctx.Done()
 		a.Fatalf("%v", ctx.Err())
 	}})

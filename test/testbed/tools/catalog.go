@@ -22,6 +22,7 @@ const (
 	linterVersion     = "2.12.2"
 	shellcheckVersion = "0.11.0"
 	traefikVersion    = "3.7.1"
+	nodeVersion       = "24"
 	koVersion         = "0.18.1"
 	goreleaserVersion = "2.11.2"
 )
@@ -103,13 +104,18 @@ func lookUp(name string) (program, error) {
 	case "shellcheck":
 		// Its makers publish no checksums.
 		return program{name: name, local: localLast, conda: "shellcheck=" + shellcheckVersion}, nil
+	case "npm":
+		// It comes with Node.js, which only builds and lints the dashboard's page.
+		return program{name: name, local: localFirst, conda: "nodejs=" + nodeVersion}, nil
+	case "chromium":
+		return program{name: name, local: localFirst}, nil
 	case "ko":
 		return goreleased(name, "ko-build/ko", koVersion), nil
 	case "goreleaser":
 		return goreleased(name, "goreleaser/goreleaser", goreleaserVersion), nil
 	}
 	return program{}, fmt.Errorf("unknown program %q; choose etcd, kube-apiserver, kube-controller-manager, "+
-		"kubectl, prometheus, promtool, helm, traefik, istiod, kustomize-controller, golangci-lint, shellcheck, ko or goreleaser", name)
+		"kubectl, prometheus, promtool, helm, traefik, istiod, kustomize-controller, golangci-lint, shellcheck, npm, chromium, ko or goreleaser", name)
 }
 
 // goreleased is a program whose release names its archives as in ko_Linux_x86_64.tar.gz.

@@ -24,6 +24,21 @@ var debianPrometheus = source{"Debian", "debian-prometheus", func(ctx context.Co
 	return os.Symlink(filepath.Join("usr", "bin"), filepath.Join(dir, "bin"))
 }}
 
+// debianChromium needs a hundred libraries and a font, so it is installed into the system, which takes root.
+var debianChromium = source{"Debian", "debian-chromium", func(ctx context.Context, dir string) error {
+	for _, args := range [][]string{{"update"}, {"install", "--yes", "--no-install-recommends", "chromium", "fonts-inter"}} {
+		cmd := exec.CommandContext(ctx, "apt-get", args...)
+		cmd.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w %s", cmd, err, out)
+		}
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
+		return err
+	}
+	return os.Symlink("/usr/bin/chromium", filepath.Join(dir, "bin", "chromium"))
+}}
+
 func unpackDebian(ctx context.Context, name, dir string) (err error) {
 	work := filepath.Join(dir, "apt")
 	if err := os.MkdirAll(filepath.Join(work, "partial"), 0o755); err != nil {

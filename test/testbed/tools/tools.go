@@ -83,16 +83,20 @@ func (c cache) find(ctx context.Context, p program) (string, error) {
 		return local, nil
 	}
 
-	sources := []source{
-		{"conda-forge", p.conda, func(ctx context.Context, dir string) error { return installConda(ctx, p.conda, dir) }},
+	var sources []source
+	if p.conda != "" {
+		sources = append(sources, source{"conda-forge", p.conda, func(ctx context.Context, dir string) error { return installConda(ctx, p.conda, dir) }})
 	}
 	if p.release.url != "" {
 		sources = append(sources, source{"its makers' release", p.name + "-" + p.release.id(), func(ctx context.Context, dir string) error {
 			return p.release.install(ctx, p.name, dir)
 		}})
 	}
-	if p.name == "prometheus" || p.name == "promtool" {
+	switch p.name {
+	case "prometheus", "promtool":
 		sources = append([]source{debianPrometheus}, sources...)
+	case "chromium":
+		sources = append(sources, debianChromium)
 	}
 	for _, s := range sources {
 		if path, err := c.installed(s, p.name); err == nil {

@@ -1,0 +1,86 @@
+package dashboard
+
+import (
+	"net"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/plimsoll-dev/plimsoll/test/testbed/apiproxy"
+	"github.com/plimsoll-dev/plimsoll/test/testbed/harness"
+)
+
+func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
+	t.Parallel()
+	app := atGate(t)
+	proxy, err := apiproxy.Start(app.Config)
+	require.NoError(t, err)
+	t.Cleanup(proxy.Close)
+	kubeconfig, err := app.WriteKubeconfig(proxy.Config)
+	require.NoError(t, err)
+	answer := func(fault apiproxy.Fault) { proxy.Intercept(func(apiproxy.Call) apiproxy.Fault { return fault }) }
+
+	answered := make(chan struct{})
+	proxy.Intercept(func(apiproxy.Call) apiproxy.Fault {
+		select {
+		case <-answered:
+		case <-t.Context().Done():
+		}
+		return apiproxy.Fault{}
+	})
+	p := open(t, serve(t, "--kubeconfig="+kubeconfig).Address(pathOf(app)))
+	// A slow machine may be past the first of these.
+	p.Until(`find(".loading").length + find(".blank", "has not answered").length == 1`)
+	p.look("loading")
+	close(answered)
+	p.Await(".figures", "Step 2 of 5")
+
+	answer(apiproxy.Fault{Status: http.StatusServiceUnavailable})
+	proxy.DropWatches()
+	p.Await(".alarm", "Lost the cluster")
+	p.Await(".link-state", "Offline")
+	p.awaitDisabled("Abort", "not connected")
+	app.Promote()
+	app.AwaitGate()
+	p.Await(".stale .figures", "Step 2 of 5")
+	p.look("lost-cluster")
+
+	answer(apiproxy.Fault{})
+	p.Await(".figures", "Step 4 of 5")
+	p.AwaitCount(".alarm", 0)
+
+	// As over a dead VPN: the watch stays open, and nothing is refused.
+	p.Click(".crumbs a", "Rollouts")
+	p.Await(".rollouts", app.Namespace)
+	answer(apiproxy.Fault{Stall: true})
+	p.Await(".alarm", "has not answered")
+	answer(apiproxy.Fault{})
+	p.Await(".link-state", "Live")
+}
+
+func TestALostServerIsShownAndANewOneTakesOver(t *testing.T) {
+	t.Parallel()
+	app := newApp(t, harness.Spec{})
+	address, err := app.FreeAddress()
+	require.NoError(t, err)
+	_, port, err := net.SplitHostPort(address)
+	require.NoError(t, err)
+	flags := []string{"--port=" + port, "--namespace=" + app.Namespace}
+
+	first := serve(t, flags...)
+	p := open(t, first.Address("/"))
+	p.Await(".rollouts", "Healthy")
+	first.Kill()
+	p.Await(".alarm", "Lost the dashboard's server")
+	p.Await(".stale .rollouts", "Healthy")
+	p.look("lost-server")
+
+	second := serve(t, flags...)
+	p.Await(".blank", "does not have the token")
+	p.AwaitCount(".rollouts", 0)
+	p.look("locked")
+	p.NewTab().Open(second.Address("/"))
+	p.Await(".rollouts", "Healthy")
+	p.Await(".link-state", "Live")
+}
