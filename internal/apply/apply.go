@@ -48,6 +48,10 @@ type Cluster interface {
 	FreeOrphan(name string) error
 	DeleteReplicaSet(hash string) error
 	EvictStalePod(hash string) error
+
+	// WriteRecord does no harm if the record is stored already.
+	WriteRecord(record *v1alpha1.Record) error
+	DeleteRecord(name string) error
 }
 
 // Result is how far a plan got.

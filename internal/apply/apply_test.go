@@ -46,7 +46,11 @@ func (r *recorder) DeleteOldBackends() error                { return r.write("ol
 func (r *recorder) HandBackReplicaSet(hash string) error    { return r.write("hand back " + hash) }
 func (r *recorder) UnmarkReplicaSet(hash string) error      { return r.write("unmark " + hash) }
 func (r *recorder) FreeOrphan(name string) error            { return r.write("free " + name) }
-func (r *recorder) DeleteShift() error                      { return r.write("delete shift") }
+func (r *recorder) WriteRecord(record *v1alpha1.Record) error {
+	return r.write("record " + record.Revision)
+}
+func (r *recorder) DeleteRecord(name string) error { return r.write("delete record " + name) }
+func (r *recorder) DeleteShift() error             { return r.write("delete shift") }
 
 var errRefused = errors.New("refused")
 

@@ -28,6 +28,7 @@ type Writes struct {
 	failures  int
 	refusal   string
 	refusedAt time.Time
+	records   records
 }
 
 // Inform adds what is remembered to a snapshot.
@@ -35,6 +36,7 @@ func (w *Writes) Inform(s *planner.Snapshot) {
 	if s.Status.IsBlank() {
 		w.route = nil
 	}
+	s.Records.Written = w.records.written
 	s.Refusal, s.RouteWritten = w.refusal, w.route != nil && reflect.DeepEqual(*w.route, s.AskedRoute())
 }
 
@@ -51,6 +53,7 @@ func (w *Writes) Run(s *planner.Snapshot, plan *planner.Plan, cluster Cluster) (
 	if w.note(result.Err, s.Now); !result.Recorded {
 		return nil, result.Err
 	}
+	defer w.records.store(s.Now, plan, cluster)
 	if problem := s.HasMeshProblem(); plan.Route != nil || problem {
 		if w.route = nil; result.RouteWritten && !problem {
 			w.route = plan.Route

@@ -23,7 +23,7 @@ type objects struct {
 	key types.NamespacedName
 	// cached serves reads and takes writes; live is for what the cache leaves out.
 	cached client.Client
-	live   client.Reader
+	live   client.Client
 	all    Adapters
 	marks  *marks
 	// policies is nil outside a controller.

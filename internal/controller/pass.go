@@ -29,7 +29,7 @@ type memory struct {
 // passRunner observes, plans and applies, for any Deployment.
 type passRunner struct {
 	adapters Adapters
-	live     client.Reader
+	live     client.Client
 	marks    *marks
 	// policies, shard and limiter are nil outside a controller.
 	policies *policyCaches
@@ -70,6 +70,7 @@ func (r passRunner) run(ctx context.Context, o *objects, m *memory) (*planner.Pl
 	}
 	m.deployment = o.deployment.UID
 	m.writes.Inform(s)
+	m.writes.ListRecords(s, w.listRecords)
 	plan := planner.Make(s)
 	if r.limiter == nil || !plan.OnlyResizes(s) {
 		return m.writes.Run(s, &plan, w)

@@ -20,7 +20,7 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 	}
 	switch aborted := attempt.Outcome == v1alpha1.OutcomeAborted; {
 	case attempt.Revision != current || attempt.Outcome != "" && !aborted && current != p.stable:
-		start(orders.last.Attempt + 1)
+		start(nextAttempt(h, current == p.stable))
 		attempt.Full = mayReturnFast(h, current, state.InForce.RollbackWindow, orders)
 		if h.last.stable == "" && h.abortedEarlier(current) {
 			end(attempt, v1alpha1.OutcomeAborted, "it was aborted before this Shift was created", clock)
@@ -31,7 +31,7 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 		attempt.Full = h.last.attempt.Full
 	}
 	if current != p.stable && orders.retries(attempt) {
-		start(orders.last.Attempt + 1)
+		start(h.attempts + 1)
 	}
 	if orders.aborts(attempt.Attempt) {
 		end(attempt, v1alpha1.OutcomeAborted, "by order", clock)
@@ -45,6 +45,15 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 		}
 	}
 	return p
+}
+
+// nextAttempt numbers the attempt for a new template. A new Shift that finds
+// nothing to roll out uses up no number, so the first rollout is attempt 1.
+func nextAttempt(h *history, isStable bool) int64 {
+	if isStable && h.last.attempt.Attempt == (v1alpha1.Attempt{}) {
+		return h.attempts
+	}
+	return h.attempts + 1
 }
 
 // restartedNumber keeps an attempt's number when its steps are replaced, because people's orders name it.

@@ -15,6 +15,8 @@ type history struct {
 	sets          []replicaSet
 	// last is the progress in the stored status.
 	last progress
+	// attempts is the highest number that an attempt has had.
+	attempts int64
 	// stableTemplate lets a deleted stable ReplicaSet be made again.
 	stableTemplate *v1alpha1.PodTemplate
 }

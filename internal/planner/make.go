@@ -11,6 +11,7 @@ func Make(s *Snapshot) Plan {
 	report.removal = removal
 	orders := readOrders(s.Orders, s.ShiftGeneration, removal.confirmed, s.Status)
 	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders)
+	history.attempts = attemptsSoFar(s.Status, s.Records)
 	meshes, restore := retireRoutes(s.Meshes, s.OldMeshes, s.Policy, s.Status, s.Idle)
 	if plan, planned := planWithoutRollout(s.Status, s.Policy, meshes, history, orders, clock); planned {
 		return report.finish(plan, restore, clock)

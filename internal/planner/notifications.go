@@ -26,11 +26,11 @@ func (r *report) unsent(events []Event, status *v1alpha1.ShiftStatus) (list []v1
 	}
 	for i, event := range events {
 		if slices.ContainsFunc(receivers, func(to policy.Notification) bool { return slices.Contains(to.On, event.Reason) }) {
-			list = append(list, v1alpha1.Notification{
+			list = append(list, r.recorder.detail(v1alpha1.Notification{
 				ID: fmt.Sprintf("%s-%x-%d", r.deployment.UID, r.now.UnixMicro(), i), Time: r.conditionTime(),
 				Event: event.Reason, Warning: event.Warning, Message: fmt.Sprintf("%.2000s", event.Message),
 				Phase: status.Phase, Revision: status.Rollout.Revision, Stable: status.Stable, Summary: status.Summary,
-			})
+			}, status))
 		}
 	}
 	return list[max(0, len(list)-mostUnsent):]

@@ -36,6 +36,8 @@ type Plan struct {
 	Release *Release
 	// DeleteShift takes the place of saving the status.
 	DeleteShift bool
+	// ExpiredRecords names the AttemptRecords to delete. Those to write are the closed ones in Status.
+	ExpiredRecords []string
 
 	Probes []providers.Probe
 	Events []Event

@@ -24,6 +24,7 @@ type report struct {
 	autoscaler      *Autoscaler
 	removal         removal
 	sent            []string
+	recorder        recorder
 	// stableDeleted means that the stored status's stable revision has no ReplicaSet.
 	stableDeleted bool
 }
@@ -31,7 +32,7 @@ type report struct {
 func newReport(s *Snapshot) *report {
 	return &report{
 		now: s.Now, shiftGeneration: s.ShiftGeneration, before: s.Status, deployment: s.Deployment, policy: s.Policy,
-		meshes: s.Meshes, autoscaler: s.Autoscaler, sent: s.Sent,
+		meshes: s.Meshes, autoscaler: s.Autoscaler, sent: s.Sent, recorder: newRecorder(s),
 		stableDeleted: !slices.ContainsFunc(s.ReplicaSets, func(rs ReplicaSet) bool { return rs.Hash == s.Status.Stable }),
 	}
 }
@@ -90,11 +91,13 @@ func (r *report) finish(plan Plan, restore []Restore, clock *clock) Plan {
 	status.Wait = r.dated(status.Wait)
 	status.Conditions = r.conditions(status)
 	plan.Events = append(plan.Events, removalEvents(r.before, status)...)
+	r.recorder.finish(&plan)
 	status.Unsent = r.unsent(plan.Events, status)
 	keepUntilSent(&plan, Receivers(r.policy, r.before))
 	if p := r.policy.InForce; p != nil && onlyEarlyDrainsEnded(r.before, status, p.Drain, clock) {
 		*status = *r.before
 	}
+	r.recorder.keepStoredUntilAWrite(status)
 	plan.Restore, plan.Condition, plan.WakeAt = append(restore, plan.Restore...), r.deploymentCondition(status), clock.wake
 	return plan
 }
@@ -139,14 +142,22 @@ func capOf(canary *revision, actual weights.Fraction, route plannedRoute, g goal
 }
 
 func summarise(attempt *v1alpha1.Rollout, actual weights.Fraction) v1alpha1.Summary {
-	summary := v1alpha1.Summary{Step: "-", SetWeight: "100%", ActualWeight: actual.String()}
-	switch attempt.Outcome {
-	case "":
-		summary.Step, summary.SetWeight = position(attempt), attempt.SetWeight.String()
-	case v1alpha1.OutcomeAborted:
-		summary.SetWeight = "0%"
+	summary := v1alpha1.Summary{Step: "-", SetWeight: setWeightOf(attempt).String(), ActualWeight: actual.String()}
+	if attempt.Outcome == "" {
+		summary.Step = position(attempt)
 	}
 	return summary
+}
+
+// setWeightOf returns what is asked for the attempt's revision, once the attempt is over too.
+func setWeightOf(attempt *v1alpha1.Rollout) weights.Fraction {
+	switch attempt.Outcome {
+	case "":
+		return attempt.SetWeight
+	case v1alpha1.OutcomeAborted:
+		return weights.Fraction{}
+	}
+	return weights.Whole
 }
 
 // phaseOf takes stable to be whole with enoughPods.

@@ -45,7 +45,8 @@ type Snapshot struct {
 	PodsCounted bool
 	Samples     []providers.ProbeResult
 	// Sent holds the IDs of the status's notifications that need no more tries.
-	Sent []string
+	Sent    []string
+	Records StoredRecords
 	// Refusal is why the API server turned down a write of the last pass.
 	Refusal string
 	// Autoscaler is nil unless the Deployment has one that extra pods mislead.
@@ -86,6 +87,9 @@ type Deployment struct {
 	TakenOn, Held bool
 	// OwnsUsersFields means that an apply may conflict with a field that we have written. Holding it again gives that up.
 	OwnsUsersFields bool
+	// Images and ChangeCause are only for the record.
+	Images      []string
+	ChangeCause string
 	// Condition is the one of ours that it shows.
 	Condition Condition
 	// AbortNoted means that it records an abort, and Aborted that this is of the template that it has now.
@@ -109,6 +113,8 @@ type ReplicaSet struct {
 	Labelled bool
 	// Inherited means that it carries our label for an earlier Deployment of this name.
 	Inherited bool
+	// Images is only for the record, and may be empty if it has no pods.
+	Images []string
 	// Failure is why it cannot create pods.
 	Failure string
 	// Stale counts the pods that a restart has yet to replace, and StaleUnready those of them that serve nothing.

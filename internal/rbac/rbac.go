@@ -58,6 +58,7 @@ func Rules(set plugins.Set) map[Feature][]rbacv1.PolicyRule {
 			// With neither patch nor update, the controller cannot change an order.
 			allow(shifts, "shifts", "get", "list", "watch", "create", "delete"),
 			allow(shifts, "shifts/status", "update"),
+			allow(shifts, "attemptrecords", "list", "create", "delete"),
 			allow(shifts, "freezes", "list", "watch"),
 			// Leader election records its own events, in the core group.
 			allow("", "events", "create", "patch"),

@@ -55,6 +55,7 @@ func (g *gates) marked(image string) {
 }
 
 func (c *checker) shiftDeleted() {
+	c.forgetUnstored()
 	c.gates.earned, c.gates.shiftLost, c.stable.kept = earned{}, true, false
 	c.stable.recreated = c.stable.recreated || !c.w.kube.deployment.held
 	for _, m := range c.w.meshes {
@@ -89,6 +90,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 		g.abortedImage = ""
 	}
 	c.checkStable(next)
+	c.checkCounting(next)
 	c.checkDemand(next)
 	if rollout.Revision == "" {
 		return

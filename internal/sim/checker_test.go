@@ -18,6 +18,7 @@ type checker struct {
 	w         *world
 	gates     gates
 	stable    stableLedger
+	ledger    ledger
 	reapplied reapplied
 	// realDemand is the most replicas that anything but a rollout's extra pods has called for.
 	realDemand int32

@@ -124,6 +124,7 @@ func (c *controller) planAndApply() (*planner.Plan, error) {
 	}
 	c.w.observer.observeService()
 	c.memory.Inform(&c.snapshot)
+	c.memory.ListRecords(&c.snapshot, c.listRecords)
 	plan := planner.Make(&c.snapshot)
 	if c.demand = c.snapshot.Deployment.Replicas; plan.Status.Autoscaling != nil {
 		c.demand = plan.Status.Replicas

@@ -20,6 +20,7 @@ func (w *world) finish() {
 	if w.kube.syncAt != never || c.passAt != never || c.writes != writes {
 		w.fail("safe to kill: the controller is still busy with nothing to do: %s", w.describe())
 	}
+	w.test().checkRecords()
 	if problem := w.unfinished(); problem != "" {
 		w.fail("no hang: %s: %s", problem, w.describe())
 	}

@@ -39,6 +39,7 @@ type world struct {
 	entry      planner.Entry
 	kube       kube
 	shift      shift
+	records    []storedRecord
 	controller controller
 	observer   observer
 

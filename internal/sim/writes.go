@@ -30,10 +30,11 @@ const (
 	replicaSets
 	deployments
 	shifts
+	records
 	kinds
 )
 
-var kindNamed = map[string]kind{"routes": routes, "replicasets": replicaSets, "deployments": deployments}
+var kindNamed = map[string]kind{"routes": routes, "replicasets": replicaSets, "deployments": deployments, "records": records}
 
 // write is one API call. commit runs only if the object is as it was read.
 func (c *controller) write(what kind, asRead bool, commit func()) error {

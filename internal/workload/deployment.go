@@ -60,6 +60,8 @@ func Describe(d *appsv1.Deployment) planner.Deployment {
 		OwnsUsersFields: IsHeld(d) && ownsUsersFields(d),
 		TakenOn:         IsHeld(d),
 		Held:            IsHeld(d) && ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0) == noDeadline,
+		Images:          Images(&d.Spec.Template),
+		ChangeCause:     d.Annotations["kubernetes.io/change-cause"],
 		Condition:       conditionOf(d),
 	}
 }

@@ -73,6 +73,7 @@ func describeReplicaSet(d *appsv1.Deployment, rs *appsv1.ReplicaSet, current boo
 		Number:     Number(rs),
 		Current:    current,
 		Mark:       MarkOf(rs),
+		Images:     Images(&rs.Spec.Template),
 		Size:       ptr.Deref(rs.Spec.Replicas, 1),
 		Pods:       rs.Status.Replicas,
 		Available:  rs.Status.AvailableReplicas,

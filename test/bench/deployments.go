@@ -133,7 +133,7 @@ func (d *deployments) running(attempt int64) (count int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, app := range d.apps {
-		if d.rested[app] < attempt {
+		if rested, seen := d.rested[app]; !seen || rested < attempt {
 			count++
 		}
 	}

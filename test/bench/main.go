@@ -81,7 +81,7 @@ func run(ctx context.Context, s settings) (err error) {
 }
 
 func measure(ctx context.Context, s settings, m meter, all *deployments, probe *probe) error {
-	if err := errors.Join(all.awaitRest(ctx, 1), probe.rollToGate(ctx)); err != nil {
+	if err := errors.Join(all.awaitRest(ctx, 0), probe.rollToGate(ctx)); err != nil {
 		return err
 	}
 	fmt.Printf("\n%5s %8s %8s %12s %11s %11s %11s %11s %14s  %s\n",
@@ -106,7 +106,7 @@ func measureRound(ctx context.Context, s settings, round int, m meter, all *depl
 		return err
 	}
 	began := time.Now()
-	attempt := int64(round + 1)
+	attempt := int64(round)
 	if err := all.push(ctx, round+1); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func TestAnUnreliableAPIServer(t *testing.T) {
 			app.RollToGate(dynamicHalf)
 			finish(t, app)
 			status := app.Shift().Status
-			assert.EqualValues(t, 2, status.Rollout.Attempt.Attempt, "no attempt was started over")
+			assert.EqualValues(t, 1, status.Rollout.Attempt.Attempt, "no attempt was started over")
 			assert.Zero(t, status.Route.Repairs, "no write of ours was taken for somebody else's")
 		}
 	}

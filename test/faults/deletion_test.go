@@ -156,7 +156,7 @@ func TestDeletionsInMidRollout(t *testing.T) {
 			s.awaitSilence(app)
 
 			again := atGate(t, s, slices.Concat(smi, istio))
-			assert.EqualValues(t, 2, again.Shift().Status.Rollout.Attempt.Attempt, "its first rollout")
+			assert.EqualValues(t, 1, again.Shift().Status.Rollout.Attempt.Attempt, "its first rollout")
 		},
 		// The new one has the template that the old one had just aborted.
 		"the Deployment, recreated": func(t *testing.T, s managedNamespace) {

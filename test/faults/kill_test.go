@@ -77,7 +77,7 @@ func TestKilledAtEveryWrite(t *testing.T) {
 			app := s.app(t, harness.Spec{Meshes: mesh, Policy: dynamic + gateAtHalf})
 			app.RollToGate(dynamicHalf)
 			finish(t, app)
-			assert.EqualValues(t, 2, app.Shift().Status.Rollout.Attempt.Attempt, "no attempt was started over")
+			assert.EqualValues(t, 1, app.Shift().Status.Rollout.Attempt.Attempt, "no attempt was started over")
 		}
 	}
 	abort := func(mesh []routes.Mesh) func(*testing.T, managedNamespace) {

@@ -125,7 +125,7 @@ var forms = []form{
 	{KubeLate, []operand{span}, nil, "the Deployment controller does nothing for that long", false},
 	{RouteWrites, []operand{choice}, []string{"refused", "rules-refused", "allowed"}, "whether the meshes take a route, or only its weights", false},
 	{RouteReads, []operand{choice}, []string{"failing", "working"}, "whether the routes can be read", false},
-	{Refuse, []operand{choice, span}, []string{"routes", "replicasets", "deployments"}, "the API server refuses those writes for that long", false},
+	{Refuse, []operand{choice, span}, []string{"routes", "replicasets", "deployments", "records"}, "the API server refuses those writes for that long", false},
 	{HandBack, []operand{choice}, []string{"", "--keep=stable", "withdrawn"}, "give a release order, or withdraw it", false},
 	{Autoscale, []operand{count}, nil, "an autoscaler runs, and each pod uses that percentage of its memory target", false},
 	{Load, []operand{count}, nil, "the autoscaler sees CPU load for that many pods", false},
