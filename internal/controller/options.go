@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/plimsoll-dev/plimsoll/internal/analysis"
+	"github.com/plimsoll-dev/plimsoll/internal/notify"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 	"github.com/plimsoll-dev/plimsoll/providers"
 )
@@ -30,6 +31,7 @@ type Options struct {
 	LeaseDuration  time.Duration
 
 	Analysis analysis.Options
+	Notify   notify.Options
 }
 
 // BindFlags adds the controller's flags, and those of its providers.
@@ -45,10 +47,14 @@ func (o *Options) BindFlags(flags *pflag.FlagSet, list []providers.Descriptor) {
 	flags.DurationVar(&o.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "how long a standby waits for a silent leader, which stops writing after two thirds of it")
 	o.Policies.BindFlags(flags)
 	o.Analysis.BindFlags(flags, list)
+	o.Notify.BindFlags(flags)
 }
 
 // Validate names the first flag that cannot work.
 func (o *Options) Validate() error {
+	if err := o.Notify.Validate(); err != nil {
+		return err
+	}
 	switch {
 	case o.Workers < 1:
 		return errors.New("--workers must be at least 1")

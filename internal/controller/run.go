@@ -128,7 +128,7 @@ func register(mgr manager.Manager, live client.Client, adapters Adapters, shards
 		},
 	}
 	sent := func(key types.NamespacedName) { q.add(key, routine) }
-	r.reporter.notifier = notify.New(options.Analysis.Gate(live), sent, func(key types.NamespacedName, destination int, cause error) {
+	r.reporter.notifier = notify.New(options.Notify, options.Analysis.Gate(live), sent, func(key types.NamespacedName, destination int, cause error) {
 		if shift := (&v1alpha1.Shift{}); mgr.GetCache().Get(context.Background(), key, shift) == nil {
 			r.reporter.record(shift, fmt.Sprint("Notify", destination), planner.Event{Reason: v1alpha1.EventNotificationFailed, Warning: true, Message: cause.Error()})
 		}

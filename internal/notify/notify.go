@@ -1,4 +1,4 @@
-// Package notify tells Slack and webhooks about rollouts without ever holding one up.
+// Package notify tells Slack, Teams and webhooks about rollouts without ever holding one up.
 package notify
 
 import (
@@ -26,6 +26,7 @@ const (
 // background and in order for each destination. They stay there until Sent names them.
 type Notifier struct {
 	sender    sender
+	cluster   string
 	onSent    func(types.NamespacedName)
 	onFailure func(key types.NamespacedName, destination int, cause error)
 
@@ -54,14 +55,14 @@ type delivery struct {
 	id          string
 	destination int
 	message     message
-	slack       bool
+	to          policy.Notification
 }
 
 // New returns a Notifier. onSent hears when Sent has news, and onFailure of each delivery that is given up. Neither may block.
-func New(gate outbound.Gate, onSent func(types.NamespacedName), onFailure func(key types.NamespacedName, destination int, cause error)) *Notifier {
+func New(options Options, gate outbound.Gate, onSent func(types.NamespacedName), onFailure func(key types.NamespacedName, destination int, cause error)) *Notifier {
 	alive, stop := context.WithCancel(context.Background())
 	return &Notifier{
-		sender: sender{gate: gate, firstPause: time.Second}, onSent: onSent, onFailure: onFailure, alive: alive, stop: stop,
+		sender: sender{gate: gate, link: options.Link, firstPause: time.Second}, cluster: options.Cluster, onSent: onSent, onFailure: onFailure, alive: alive, stop: stop,
 		queues: map[queueKey][]delivery{}, waiting: map[string]int{}, left: map[types.NamespacedName]map[string]int{},
 	}
 }
@@ -93,7 +94,7 @@ func (n *Notifier) Sync(key types.NamespacedName, destinations []policy.Notifica
 			continue
 		}
 		for i, to := range destinations {
-			if slices.Contains(to.On, notification.Event) && n.enqueue(queueKey{key.Namespace, to.Endpoint, to.SecretNamespace}, delivery{key, id, i, newMessage(key, notification, i), to.Slack}) {
+			if slices.Contains(to.On, notification.Event) && n.enqueue(queueKey{key.Namespace, to.Endpoint, to.SecretNamespace}, delivery{key, id, i, newMessage(key, notification, i, n.cluster), to}) {
 				left[id]++
 			}
 		}

@@ -51,7 +51,7 @@ func newReceiver(t *testing.T, codes ...int) *receiver {
 	t.Cleanup(server.Close)
 	var allowed outbound.AllowList
 	require.NoError(t, allowed.Set(server.URL))
-	r.url, r.Notifier = server.URL, New(outbound.NewGate(allowed, outbound.Prometheus{}, nil), func(types.NamespacedName) {}, func(_ types.NamespacedName, _ int, err error) { r.failures <- err.Error() })
+	r.url, r.Notifier = server.URL, New(Options{Cluster: "eu-1", Link: "https://example.com/{{namespace}}/{{deployment}}"}, outbound.NewGate(allowed, outbound.Prometheus{}, nil), func(types.NamespacedName) {}, func(_ types.NamespacedName, _ int, err error) { r.failures <- err.Error() })
 	r.sender.firstPause = time.Millisecond
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
@@ -61,8 +61,8 @@ func newReceiver(t *testing.T, codes ...int) *receiver {
 	return r
 }
 
-func (r *receiver) send(namespace, path string, slack bool, reason v1alpha1.EventReason, text string) {
-	to := policy.Notification{Slack: slack, Endpoint: outbound.Endpoint{Address: r.url + path},
+func (r *receiver) send(namespace, path string, reason v1alpha1.EventReason, text string) {
+	to := policy.Notification{Endpoint: outbound.Endpoint{Address: r.url + path},
 		On: []v1alpha1.EventReason{v1alpha1.EventStarted, v1alpha1.EventAborted}}
 	r.unsent = append(r.unsent, v1alpha1.Notification{
 		ID: strconv.Itoa(len(r.unsent)), Time: metav1.Now(), Event: reason, Message: text, Phase: v1alpha1.PhaseProgressing, Stable: "v1", Revision: "v2",
@@ -84,8 +84,8 @@ func next(t *testing.T, from <-chan string) string {
 
 func TestAWebhookGetsTheEventsThatItAsksFor(t *testing.T) {
 	r := newReceiver(t)
-	r.send("shop", "", false, v1alpha1.EventPromoted, "not asked for")
-	r.send("shop", "", false, v1alpha1.EventStarted, `a "quoted" word`)
+	r.send("shop", "", v1alpha1.EventPromoted, "not asked for")
+	r.send("shop", "", v1alpha1.EventStarted, `a "quoted" word`)
 	var got map[string]any
 	require.NoError(t, json.Unmarshal([]byte(next(t, r.bodies)), &got))
 	require.NotEmpty(t, got["id"])
@@ -93,20 +93,15 @@ func TestAWebhookGetsTheEventsThatItAsksFor(t *testing.T) {
 	require.Equal(t, map[string]any{
 		"id": got["id"], "time": got["time"], "event": "Started", "warning": false, "namespace": "shop", "deployment": "web",
 		"message": `a "quoted" word`, "phase": "Progressing", "revision": "v2", "stable": "v1", "step": "1/3", "setWeight": "20%", "actualWeight": "10%",
+		"cluster": "eu-1", "link": "https://example.com/shop/web", "attempt": 0.0, "images": []any{}, "stableImages": []any{}, "changeCause": "",
+		"action": "", "by": "", "verified": false, "who": "", "reason": "", "check": "", "sample": "",
 	}, got)
-}
-
-func TestTextStaysTextInSlack(t *testing.T) {
-	r := newReceiver(t)
-	r.send("shop", "", true, v1alpha1.EventAborted, "<!channel> *a* & b")
-	require.JSONEq(t, `{"text": "shop/web Aborted: &lt;!channel&gt; *a* &amp; b", "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}`,
-		next(t, r.bodies))
 }
 
 func TestRetriesRepeatTheBodyAndKeepTheOrder(t *testing.T) {
 	r := newReceiver(t, 503, 429)
-	r.send("shop", "", false, v1alpha1.EventStarted, "first")
-	r.send("shop", "", false, v1alpha1.EventAborted, "second")
+	r.send("shop", "", v1alpha1.EventStarted, "first")
+	r.send("shop", "", v1alpha1.EventAborted, "second")
 	first := next(t, r.bodies)
 	require.Contains(t, first, "first")
 	require.Equal(t, first, next(t, r.bodies))
@@ -120,11 +115,11 @@ func TestRetriesRepeatTheBodyAndKeepTheOrder(t *testing.T) {
 
 func TestOnlyWhatHasEndedCountsAsSent(t *testing.T) {
 	r, key := newReceiver(t, 404), types.NamespacedName{Namespace: "shop", Name: "web"}
-	r.send("shop", "", false, v1alpha1.EventStarted, "given up")
-	r.send("shop", "", false, v1alpha1.EventStarted, "delivered")
-	r.send("shop", "", false, v1alpha1.EventPromoted, "not asked for")
+	r.send("shop", "", v1alpha1.EventStarted, "given up")
+	r.send("shop", "", v1alpha1.EventStarted, "delivered")
+	r.send("shop", "", v1alpha1.EventPromoted, "not asked for")
 	r.running.Wait()
-	r.send("shop", "/dead", false, v1alpha1.EventAborted, "cut off by the stop")
+	r.send("shop", "/dead", v1alpha1.EventAborted, "cut off by the stop")
 	r.shutDown()
 	require.ElementsMatch(t, []string{"0", "1", "2"}, r.Sent(key))
 	require.Len(t, r.bodies, 2, "a notification that is still in the status is sent once")
@@ -137,7 +132,7 @@ func TestGivingUpIsReported(t *testing.T) {
 		"answered 502 Bad Gateway":   {500, 500, 500, 500, 500, 500, 502},
 	} {
 		r := newReceiver(t, codes...)
-		r.send("shop", "", false, v1alpha1.EventStarted, "")
+		r.send("shop", "", v1alpha1.EventStarted, "")
 		require.Contains(t, next(t, r.failures), want)
 		require.Len(t, r.bodies, len(codes))
 	}
@@ -146,11 +141,11 @@ func TestGivingUpIsReported(t *testing.T) {
 func TestADeadServerFillsOnlyItsTenantsQueue(t *testing.T) {
 	r := newReceiver(t)
 	for range maxWaitingPerNamespace + 1 {
-		r.send("bank", "/dead", false, v1alpha1.EventStarted, "")
+		r.send("bank", "/dead", v1alpha1.EventStarted, "")
 	}
 	require.Contains(t, next(t, r.failures), "too many others are waiting")
 	r.unsent = nil
-	r.send("shop", "", false, v1alpha1.EventStarted, "unhindered")
+	r.send("shop", "", v1alpha1.EventStarted, "unhindered")
 	require.Contains(t, next(t, r.bodies), "unhindered")
 	require.Empty(t, r.failures)
 }

@@ -20,11 +20,12 @@ const (
 // sender delivers one notification, with pauses that double between tries.
 type sender struct {
 	gate       outbound.Gate
+	link       string
 	firstPause time.Duration
 }
 
 func (s sender) deliver(ctx context.Context, to outbound.Endpoint, d delivery) error {
-	body, err := d.message.encode(d.slack)
+	body, err := d.message.encode(d.to, s.link)
 	if err != nil {
 		return err
 	}

@@ -1,18 +1,23 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/form"
+	"github.com/plimsoll-dev/plimsoll/internal/policy/template"
+	"github.com/plimsoll-dev/plimsoll/internal/policy/yamltree"
 	"github.com/plimsoll-dev/plimsoll/providers/kit"
 	"github.com/plimsoll-dev/plimsoll/providers/kit/outbound"
 )
 
 // Notification is somewhere to report events.
 type Notification struct {
-	// Slack sends Slack's incoming-webhook form instead of plain JSON.
-	Slack bool `json:"slack,omitempty"`
+	// Slack and Teams send those services' own forms, and Body fills in a template. With none it is plain JSON.
+	Slack bool   `json:"slack,omitempty"`
+	Teams bool   `json:"teams,omitempty"`
+	Body  string `json:"body,omitempty"`
 	outbound.Endpoint
 	// On lists the events to send.
 	On []v1alpha1.EventReason `json:"on"`
@@ -31,10 +36,27 @@ var eventReasons = map[string]v1alpha1.EventReason{
 var event = form.Convert(form.OneOf("started", "waiting", "capped", "aborted", "promoted", "gatesSkipped", "released", "superseded", "stuck", "holdLost"),
 	func(_ form.Value, word string) v1alpha1.EventReason { return eventReasons[word] })
 
-var receiver = form.Checked(form.Object("receiver", "Give `url`, `secret` or both.", form.Table[outbound.Endpoint]{
-	form.Define("url", fixedAddress, func(e *outbound.Endpoint) *string { return &e.Address }, "Where to post.").Unset("the Secret's `url` key"),
-	kit.Secret(func(e *outbound.Endpoint) *string { return &e.Secret }),
-}), kit.NeedAddress)
+var receiverFields = form.Table[Notification]{
+	form.Define("url", fixedAddress, func(n *Notification) *string { return &n.Address }, "Where to post.").Unset("the Secret's `url` key"),
+	kit.Secret(func(n *Notification) *string { return &n.Secret }),
+}
+
+func needAddress(v form.Value, n Notification) { kit.NeedAddress(v, n.Endpoint) }
+
+var receiver = form.Checked(form.Object("receiver", "Give `url`, `secret` or both.", receiverFields), needAddress)
+
+var webhook = form.Checked(form.Object("webhook", "Give `url`, `secret` or both.", slices.Concat(receiverFields, form.Table[Notification]{
+	form.Define("body", webhookBody, func(n *Notification) *string { return &n.Body },
+		"JSON with [placeholders](notifications.md#a-body-of-your-own).").Unset("every field"),
+})), needAddress)
+
+var webhookBody = form.Form[string]{Shape: form.Text.Shape, Read: func(v form.Value) string {
+	if v.Kind == yamltree.Map || v.Kind == yamltree.List {
+		v.Fail("must be text; write body: | and put the JSON on the lines beneath it")
+		return ""
+	}
+	return form.Verified(template.CheckBody).Read(v)
+}}
 
 var fixedAddress = form.Form[string]{Shape: kit.Address.Shape, Read: func(v form.Value) string {
 	if strings.Contains(v.String(), "{{") {
@@ -45,12 +67,13 @@ var fixedAddress = form.Form[string]{Shape: kit.Address.Shape, Read: func(v form
 }}
 
 var notification = form.Convert(form.Object("notification", "", form.Table[Notification]{
-	form.Define("slack", receiver, func(n *Notification) *outbound.Endpoint { return &n.Endpoint }, "A Slack incoming webhook.").AsChoice(),
-	form.Define("webhook", receiver, func(n *Notification) *outbound.Endpoint { return &n.Endpoint }, "Any server that takes JSON.").AsChoice(),
+	form.Define("slack", receiver, itself[Notification], "A Slack incoming webhook.").AsChoice(),
+	form.Define("teams", receiver, itself[Notification], "A Microsoft Teams workflow that a webhook request starts.").AsChoice(),
+	form.Define("webhook", webhook, itself[Notification], "Any server that takes JSON.").AsChoice(),
 	form.Define("events", form.Set(event, form.MaxListed), func(n *Notification) *[]v1alpha1.EventReason { return &n.On },
 		"Which [events](notifications.md#events) to report.").Unset("all but `superseded`, `stuck` and `holdLost`"),
 }), func(v form.Value, n Notification) Notification {
-	n.Slack = v.Field("slack").Given()
+	n.Slack, n.Teams = v.Field("slack").Given(), v.Field("teams").Given()
 	if events := v.Field("events"); !events.Given() {
 		n.On = []v1alpha1.EventReason{
 			v1alpha1.EventStarted, v1alpha1.EventWaiting, v1alpha1.EventCapped, v1alpha1.EventAborted, v1alpha1.EventPromoted, v1alpha1.EventGatesSkipped,
@@ -59,8 +82,12 @@ var notification = form.Convert(form.Object("notification", "", form.Table[Notif
 	} else if len(n.On) == 0 {
 		events.Fail("is empty, so nothing would be sent; list some events or leave the field out")
 	}
-	if n.Slack && n.Address != "" {
-		v.Field("slack").Warn("if this URL is a credential, anyone who reads ConfigMaps can see it; move it to a Secret's url key")
+	const exposed = "anyone who reads ConfigMaps can see it; move it to a Secret's url key"
+	switch chat := v.Field("slack").Or(v.Field("teams")); {
+	case n.Teams && strings.Contains(n.Address, "sig="):
+		chat.Fail("this URL's signature is a credential, and " + exposed)
+	case chat.Given() && n.Address != "":
+		chat.Warn("if this URL is a credential, " + exposed)
 	}
 	return n
 })
