@@ -1895,12 +1895,17 @@ spec:
                     description: Preparing means that the backend for all pods is
                       new, and the route waits for it to settle.
                     type: boolean
+                  relisting:
+                    description: |-
+                      Relisting means that something else has reset a pinned route, and its backends are being listed again.
+                      The revisions keep the weights that they will get back.
+                    type: boolean
                   repairedAt:
                     format: date-time
                     type: string
                   repairs:
-                    description: Repairs counts recent writes by others that had to
-                      be undone.
+                    description: Repairs counts the latest writes by others that had
+                      to be undone, each before the last had drained.
                     format: int32
                     type: integer
                   tested:

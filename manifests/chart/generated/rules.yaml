@@ -125,6 +125,14 @@ core:
 - apiGroups:
   - plimsoll.dev
   resources:
+  - attemptrecords
+  verbs:
+  - list
+  - create
+  - delete
+- apiGroups:
+  - plimsoll.dev
+  resources:
   - freezes
   verbs:
   - list
