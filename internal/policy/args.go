@@ -13,15 +13,15 @@ import (
 
 const argsField = "args"
 
-// maxArgBytes keeps a query within bounds however often it uses an arg.
-const maxArgBytes = 256
+// MaxArgBytes keeps a query within bounds however often it uses an arg.
+const MaxArgBytes = 256
 
 // writtenArg is an arg's value, where it is written.
 type writtenArg = form.Named[form.Value]
 
 var argsForm = form.Dictionary(form.Label, form.Form[form.Value]{Shape: form.Line.Shape, Read: func(v form.Value) form.Value {
-	if len(v.String()) > maxArgBytes {
-		v.Fail("is %d bytes long; the limit is %d", len(v.Text), maxArgBytes)
+	if len(v.String()) > MaxArgBytes {
+		v.Fail("is %d bytes long; the limit is %d", len(v.Text), MaxArgBytes)
 	} else if isEmptyText := v.Kind == yamltree.Scalar && v.Text == ""; !isEmptyText {
 		form.Line.Read(v)
 	}

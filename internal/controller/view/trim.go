@@ -56,8 +56,11 @@ func trim(item any) (any, error) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
 		if !workload.IsHeld(object) {
-			// Enough to know that it exists and whose pods are whose. It is read whole when taken on.
-			object.Annotations, object.Labels, object.Status.Conditions = nil, nil, nil
+			// Enough to know that it exists, whose pods are whose, and whether it asks for a policy. It is read whole when taken on.
+			use, annotated := object.Annotations[policy.UseAnnotation]
+			if object.Annotations, object.Labels, object.Status.Conditions = nil, nil, nil; annotated {
+				object.Annotations = map[string]string{policy.UseAnnotation: use}
+			}
 			object.Spec.Template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: object.Spec.Template.Labels}}
 			object.Spec.Selector, object.Spec.Strategy = nil, appsv1.DeploymentStrategy{}
 		}

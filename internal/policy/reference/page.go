@@ -32,11 +32,13 @@ func Page(parser *policy.Parser) ([]byte, error) {
 		Meshes                                        []meshes.Descriptor
 		KiB, AliasKiB, TextKiB, ConditionKiB, FileMiB int
 		Depth, FileDepth, Steps, Checks, List, Days   int
+		Profiles, ArgBytes                            int
 		Marks, FileMarks, FileCostMiB                 int
 	}{
 		strings.Join(tables.texts, "\n"), parser.Meshes(),
 		policy.MaxBytes >> 10, yamltree.MaxAliasBytes >> 10, lang.MaxTemplateBytes >> 10, lang.MaxConditionBytes >> 10, yamltree.MaxFileBytes >> 20,
 		policy.MaxDepth, yamltree.MaxFileDepth, policy.MaxSteps, policy.MaxChecks, form.MaxListed, form.MaxDays,
+		policy.MaxProfiles, policy.MaxArgBytes,
 		yamltree.MaxMarks, yamltree.MaxFileMarks, policy.MaxFileCost >> 20,
 	})
 	return out.Bytes(), err

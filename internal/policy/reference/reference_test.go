@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/plimsoll-dev/plimsoll/internal/plugins/pluginstest"
@@ -64,6 +65,21 @@ func TestTheSchemaRefusesWhatTheParserDoes(t *testing.T) {
 	}
 }
 
+// requireValidLayers is for the cluster's ConfigMap, followed by a labelled one.
+func requireValidLayers(t *testing.T, manifests string, validate func(string) error) {
+	var cluster, labelled corev1.ConfigMap
+	first, second, _ := strings.Cut(manifests, "\n---\n")
+	require.NoError(t, yaml.Unmarshal([]byte(first), &cluster))
+	require.NoError(t, yaml.Unmarshal([]byte(second), &labelled))
+	resolved, err := pluginstest.Parser.Resolve(policy.LayersOf("web", nil, &cluster, []corev1.ConfigMap{labelled}))
+	require.NoError(t, err)
+	assert.Empty(t, resolved.Warnings)
+	assert.Len(t, resolved.Policy.Checks, 2)
+	assert.NoError(t, validate(cluster.Data[policy.DefaultsKey]))
+	assert.NoError(t, validate(labelled.Data["web"]))
+	assert.Error(t, validate("profiles: {careful: {stpes: []}}"))
+}
+
 func TestThePagesExamplesAreValid(t *testing.T) {
 	validate := validator(t)
 	page, err := Page(pluginstest.Parser)
@@ -71,6 +87,10 @@ func TestThePagesExamplesAreValid(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
+		if strings.Contains(example[1], "name: cluster-policy") {
+			requireValidLayers(t, example[1], validate)
+			continue
+		}
 		file, err := pluginstest.Parser.ReadFile("policy.md", strings.NewReader(example[1]), policy.Defaults{})
 		require.NoError(t, err)
 		assert.Empty(t, file.Problems)
