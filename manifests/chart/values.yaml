@@ -22,6 +22,15 @@ clusterFreezes: true
 # The meshes whose routes the controller may read and write.
 meshes: [smi, istio, alb, gateway]
 
+policy:
+  # The cluster's layer: the defaults, profiles and requirements of every namespace. A map, or its text.
+  defaults: {}
+  # Also read entries from ConfigMaps labelled plimsoll.dev/policy: "true", so that each team's chart
+  # can have its own. The controller may then read every ConfigMap of the namespaces that it manages.
+  labelledConfigMaps: false
+  # The groups that may read the cluster's layer, which plimsoll policy, doctor and init do.
+  readers: []
+
 analysis:
   # The Prometheus for policies that name none.
   prometheusAddress: ""

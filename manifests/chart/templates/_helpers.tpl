@@ -42,8 +42,16 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- $rules = concat $rules $ofProvider }}
 {{- end }}
 {{- end }}
+{{- if (.Values.policy).labelledConfigMaps }}
+{{- $rules = concat $rules $features.labelledPolicies }}
+{{- end }}
+{{- toYaml (concat $rules (include "plimsoll.secretRules" . | fromYamlArray)) }}
+{{- end }}
+
+{{- define "plimsoll.secretRules" -}}
+{{- $rules := list }}
 {{- if .Values.analysis.secrets }}
-{{- range $rule := $features.secrets }}
+{{- range $rule := (.Files.Get "generated/rules.yaml" | fromYaml).secrets }}
 {{- with $.Values.analysis.secretNames }}{{ $_ := set $rule "resourceNames" . }}{{ end }}
 {{- $rules = append $rules $rule }}
 {{- end }}
@@ -51,7 +59,12 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 {{- toYaml $rules }}
 {{- end }}
 
-{{/* A role and its binding to the controller; with no namespace, cluster-wide. */}}
+{{/* The ConfigMap with the cluster's layer. */}}
+{{- define "plimsoll.clusterPolicy" -}}
+{{ include "plimsoll.name" . }}-cluster-policy
+{{- end }}
+
+{{/* A role and its binding to the subjects, or else to the controller; with no namespace, cluster-wide. */}}
 {{- define "plimsoll.grant" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
 ---
@@ -89,7 +102,11 @@ roleRef:
   kind: {{ $kind }}
   name: {{ include "plimsoll.name" .root }}-{{ .name }}
 subjects:
+  {{- with .subjects }}
+  {{- toYaml . | nindent 2 }}
+  {{- else }}
   - kind: ServiceAccount
     name: {{ include "plimsoll.name" .root }}
     namespace: {{ quote .root.Release.Namespace }}
+  {{- end }}
 {{- end }}

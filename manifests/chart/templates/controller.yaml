@@ -41,6 +41,10 @@ spec:
             - --leader-election-namespace={{ .Release.Namespace }}
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
+            - --cluster-policy={{ .Release.Namespace }}/{{ include "plimsoll.clusterPolicy" . }}
+            {{- if (.Values.policy).labelledConfigMaps }}
+            - --labelled-policies
+            {{- end }}
             {{- with .Values.namespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}

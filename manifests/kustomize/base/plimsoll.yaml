@@ -29,6 +29,21 @@ metadata:
     app.kubernetes.io/instance: "plimsoll"
     app.kubernetes.io/version: "v0.1.0"
 ---
+# Source: plimsoll/templates/policy.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: plimsoll-cluster-policy
+  namespace: "plimsoll-system"
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+    plimsoll.dev/cluster-policy: "true"
+data:
+  defaults: |
+    {}
+---
 # Source: plimsoll/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3181,6 +3196,28 @@ subjects:
     name: plimsoll
     namespace: "plimsoll-system"
 ---
+# Source: plimsoll/templates/policy.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: plimsoll-cluster-policy
+  namespace: "plimsoll-system"
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+rules:
+  - apiGroups:
+    - ""
+    resourceNames:
+    - plimsoll-cluster-policy
+    resources:
+    - configmaps
+    verbs:
+    - get
+    - list
+    - watch
+---
 # Source: plimsoll/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -3194,6 +3231,25 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+# Source: plimsoll/templates/policy.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: plimsoll-cluster-policy
+  namespace: "plimsoll-system"
+  labels:
+    app.kubernetes.io/name: plimsoll
+    app.kubernetes.io/instance: "plimsoll"
+    app.kubernetes.io/version: "v0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: plimsoll-cluster-policy
+subjects:
+  - kind: ServiceAccount
+    name: plimsoll
+    namespace: "plimsoll-system"
 ---
 # Source: plimsoll/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3270,6 +3326,7 @@ spec:
             - --leader-election-namespace=plimsoll-system
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
+            - --cluster-policy=plimsoll-system/plimsoll-cluster-policy
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
