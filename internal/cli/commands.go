@@ -34,6 +34,7 @@ func (a *app) commandGroups() []commandGroup {
 
 		{"Write a policy", []*cobra.Command{
 			a.initCommand(),
+			a.policyCommand(),
 			a.lintCommand(),
 			a.checkCommand(),
 			a.simulateCommand(),

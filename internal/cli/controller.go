@@ -17,7 +17,7 @@ func (a *app) controllerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "controller",
 		Short:   "Run the controller",
-		Long:    "Manages every Deployment that has an entry in its namespace's plimsoll ConfigMap, and logs JSON lines to standard error.",
+		Long:    "Manages every Deployment that has an entry, in its namespace's plimsoll ConfigMap, a labelled ConfigMap or its own annotation, and logs JSON lines to standard error.",
 		Example: "  plimsoll controller --kubeconfig ~/.kube/config --metrics-bind-address 127.0.0.1:8080",
 		Args:    cobra.NoArgs,
 	}

@@ -39,11 +39,12 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME]",
 		Short: "Check the installation and the managed Deployments",
-		Long: `Check the CRD, the controller and its rights, and for each entry of the
-namespace's ConfigMap: the policy, the Services, the routes, whether the mesh can
+		Long: `Check the CRD, the controller and its rights, the cluster's layer, and for
+each entry of any kind: the policy, the Services, the routes, whether the mesh can
 run each step, whether the controller would refuse a check or notification, and
 pods, autoscalers and PodDisruptionBudgets that would work against a rollout.
-It changes nothing.
+It also finds entries that are ignored, and Deployments that are left paused
+with none. It changes nothing.
 
 It exits with 1 if it finds an error. A check that your own rights do not
 allow is reported as skipped.`,

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
@@ -31,66 +32,71 @@ func (a *app) examine(ctx context.Context, kube *cluster, only string, everywher
 	controllers, findings := kube.checkControllers(ctx)
 	findings = slices.Insert(findings, 0, crd)
 
-	var configMaps corev1.ConfigMapList
-	if err := kube.List(ctx, &configMaps, kube.scope(everywhere), client.MatchingFields{"metadata.name": policy.ConfigMapName}); err != nil {
-		return append(findings, skipped("policy", err)), nil
+	findings = append(findings, a.checkClusterLayers(ctx, kube, controllers)...)
+
+	found, err := kube.shiftsAndDeployments(ctx, everywhere)
+	entries, unread := kube.findEntries(ctx, found.deployments, only, everywhere)
+	if err != nil {
+		unread = append(unread, skipped("entry", err))
 	}
-	if len(configMaps.Items) == 0 {
-		findings = append(findings, findingf(severityWarning, "policy", "there is no ConfigMap %q in %s; 'plimsoll init NAME' proposes one",
-			policy.ConfigMapName, kube.scopeName(everywhere)))
-		configMaps.Items = make([]corev1.ConfigMap, 1)
-		configMaps.Items[0].Namespace = kube.namespace
+	findings = append(findings, unread...)
+	for _, namespace := range slices.Sorted(maps.Keys(entries)) {
+		findings = append(findings, a.examineNamespace(ctx, kube.in(namespace), entries[namespace], controllers)...)
 	}
-	examined := 0
-	for _, configMap := range configMaps.Items {
-		names := slices.Sorted(maps.Keys(configMap.Data))
-		names = slices.DeleteFunc(names, func(name string) bool { return name == policy.DefaultsKey || only != "" && name != only })
-		examined += len(names)
-		findings = append(findings, a.examineNamespace(ctx, kube.in(configMap.Namespace), configMap.Data, names, controllers)...)
+	if len(entries) == 0 {
+		findings = append(findings, a.examineNamespace(ctx, kube, nil, controllers)...)
 	}
-	if only != "" && examined == 0 {
+	switch {
+	case slices.ContainsFunc(unread, func(f finding) bool { return f.Severity == severitySkipped }):
+		// An entry may be among what was not read.
+		return findings, ctx.Err()
+	case len(entries) > 0:
+	case only != "":
 		findings = append(findings, findingf(severityError, "policy", "%s has no entry; 'plimsoll init %[1]s' proposes one", only))
+	default:
+		findings = append(findings, findingf(severityWarning, "policy", "no Deployment in %s has an entry; 'plimsoll init NAME' proposes one", kube.scopeName(everywhere)))
 	}
-	return findings, ctx.Err()
+	return append(findings, checkWithoutEntry(found, entries, only)...), ctx.Err()
 }
 
-func (a *app) examineNamespace(ctx context.Context, kube *cluster, entries map[string]string, names []string, controllers []appsv1.Deployment) []finding {
+func (c *cluster) shiftsAndDeployments(ctx context.Context, everywhere bool) (found listed, err error) {
+	var shifts v1alpha1.ShiftList
+	var deployments appsv1.DeploymentList
+	// The CRD may have been deleted, and every Shift with it.
+	if err = c.List(ctx, &shifts, c.scope(everywhere)); meta.IsNoMatchError(err) {
+		err = nil
+	}
+	err = errors.Join(err, c.List(ctx, &deployments, c.scope(everywhere)))
+	return listedOf(shifts, deployments), err
+}
+
+func (a *app) examineNamespace(ctx context.Context, kube *cluster, names []string, controllers []appsv1.Deployment) []finding {
 	var findings []finding
 	var features []rbac.Feature
-	var secrets []string
+	sources, secrets := kube.policySources(ctx, controllers), map[string][]string{}
 	for _, name := range names {
-		var own []finding
-		p, warnings, err := a.parser.Parse(name, entries[policy.DefaultsKey], entries[name])
-		for _, warning := range warnings {
-			own = append(own, findingf(severityWarning, "policy", "%s", warning))
-		}
-		if err != nil {
-			own = append(own, findingf(severityError, "policy", "%v", err))
-		} else {
-			features, secrets = append(features, featuresOf(p)...), append(secrets, secretsOf(p)...)
-			own = slices.Concat(own, []finding{findingf(severityOK, "policy", "the entry is valid")},
-				kube.checkAnalysis(ctx, a.plugins.Providers, controllers, name, p), a.examineDeployment(ctx, kube, name, p))
+		p, own := a.checkPolicy(ctx, kube, sources, name)
+		if p != nil {
+			features = append(features, featuresOf(p)...)
+			noteSecrets(p, secrets)
+			own = slices.Concat(own, kube.checkAnalysis(ctx, a.plugins.Providers, controllers, name, p), a.examineDeployment(ctx, kube, name, p))
 		}
 		for _, f := range own {
 			f.Deployment = kube.key(name).String()
 			findings = append(findings, f)
 		}
 	}
-	if len(controllers) > 0 {
-		findings = slices.Insert(findings, 0, kube.checkRights(ctx, controllers, a.rightsFor(features, secrets)))
+	if len(controllers) == 0 {
+		return findings
 	}
-	return findings
-}
-
-func secretsOf(p *policy.Policy) []string {
-	var names []string
-	for _, check := range p.Checks {
-		names = append(names, check.Secrets()...)
+	if sources.known && sources.Labelled {
+		features = append(features, rbac.LabelledPolicies)
 	}
-	for _, notification := range p.Notifications {
-		names = append(names, notification.Secret)
+	rights := []finding{kube.checkRights(ctx, controllers, a.rightsFor(features, secrets[""]))}
+	if layer := sources.Cluster; sources.known && layer.Name != "" {
+		rights = append(rights, kube.in(layer.Namespace).checkRights(ctx, controllers, clusterLayerRights(layer.Name, secrets[layer.Namespace])))
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return append(rights, findings...)
 }
 
 func (a *app) examineDeployment(ctx context.Context, kube *cluster, name string, p *policy.Policy) []finding {

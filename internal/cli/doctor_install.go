@@ -33,12 +33,12 @@ func (c *cluster) checkCRD() (finding, error) {
 // checkControllers finds the controllers that the chart or the kustomize base installed.
 func (c *cluster) checkControllers(ctx context.Context) ([]appsv1.Deployment, []finding) {
 	const check = "controller"
-	var controllers appsv1.DeploymentList
-	if err := c.List(ctx, &controllers, client.MatchingLabels{nameLabel: "plimsoll"}); err != nil {
+	controllers, err := c.controllers(ctx)
+	if err != nil {
 		return nil, []finding{skipped(check, err)}
 	}
 	var findings []finding
-	for _, controller := range controllers.Items {
+	for _, controller := range controllers {
 		level, advice := severityOK, ""
 		if controller.Status.AvailableReplicas == 0 {
 			level, advice = severityError, fmt.Sprintf("; see 'kubectl -n %s describe pods'", controller.Namespace)
@@ -50,7 +50,7 @@ func (c *cluster) checkControllers(ctx context.Context) ([]appsv1.Deployment, []
 		findings = append(findings, findingf(severityWarning, check,
 			"no Deployment is labelled app.kubernetes.io/name=plimsoll; unless the controller runs outside the cluster, install the chart"))
 	}
-	return controllers.Items, findings
+	return controllers, findings
 }
 
 func addsRules(step v1alpha1.Step) bool {
@@ -105,7 +105,7 @@ func (c *cluster) checkRights(ctx context.Context, controllers []appsv1.Deployme
 	if len(closest) > shown {
 		closest = append(closest[:shown], fmt.Sprintf("and %d more", len(closest)-shown))
 	}
-	return findingf(severityError, check, "in namespace %s, ServiceAccount %s may not: %s; check the chart's values namespaces, meshes and analysis",
+	return findingf(severityError, check, "in namespace %s, ServiceAccount %s may not: %s; check the chart's values namespaces, meshes, policy and analysis",
 		c.namespace, closestAccount, strings.Join(closest, ", "))
 }
 
@@ -167,6 +167,10 @@ func (a *app) rightsFor(features []rbac.Feature, secrets []string) []authorizati
 			}
 		}
 	}
+	return append(needs, secretRights(secrets)...)
+}
+
+func secretRights(secrets []string) (needs []authorizationv1.ResourceAttributes) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(secrets))) {
 		needs = append(needs, authorizationv1.ResourceAttributes{Verb: "get", Resource: "secrets", Name: name})
 	}

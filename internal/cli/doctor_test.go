@@ -7,12 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/controller"
@@ -22,10 +19,7 @@ import (
 )
 
 func TestDoctorFailsForANameWithNoEntry(t *testing.T) {
-	objects := fake.NewClientBuilder().
-		WithObjects(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "plimsoll"}, Data: map[string]string{"web": ""}}).
-		WithIndex(&corev1.ConfigMap{}, "metadata.name", func(o client.Object) []string { return []string{o.GetName()} })
-	kube := &cluster{objects.Build(), "shop"}
+	kube := shopWith(t, configMapOf("plimsoll", "web", ""))
 	for _, everywhere := range []bool{false, true} {
 		findings, err := (&app{}).examine(t.Context(), kube, "wbe", everywhere)
 		require.NoError(t, err)

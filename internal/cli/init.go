@@ -29,6 +29,8 @@ type proposal struct {
 	inherited bool
 	// blueGreen means that the defaults choose that strategy, which takes no steps.
 	blueGreen bool
+	// stepped means that the defaults already have steps.
+	stepped bool
 	// analysed means that the defaults already name checks to run.
 	analysed bool
 	// hasFlavor reports whether an entry tells whose request metrics to read. flavors are those that it could name.
@@ -43,12 +45,15 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Propose a policy for an existing Deployment",
 		Long: `Look at a Deployment, its Service and the cluster's routes, and print the
 namespace's ConfigMap with an entry for it added. The entries that it already
-has are printed too, so the output is safe to apply. It changes nothing.`,
+has are printed too, so the output is safe to apply. The entry leaves to the
+cluster's and the namespace's defaults what they set. It changes nothing.`,
 		Example: `  plimsoll init web > plimsoll.yaml
-  plimsoll init web | kubectl apply -f -`,
+  plimsoll init web | kubectl apply -f -
+  plimsoll init web --labelled > chart/templates/rollout.yaml`,
 		ValidArgsFunction: a.kube.completeNames(&appsv1.DeploymentList{}),
 	}
 	service := cmd.Flags().String("service", "", "the Service whose traffic to shift, if several select the pods")
+	labelled := cmd.Flags().Bool("labelled", false, "print a labelled ConfigMap with only this entry, for the service's own chart")
 	output := formatYAML
 	addChoiceFlag(cmd, &output, "output", "o", "output format", formatYAML, formatJSON)
 	return a.onDeployment(cmd, func(ctx context.Context, kube *cluster, name string) error {
@@ -56,30 +61,34 @@ has are printed too, so the output is safe to apply. It changes nothing.`,
 		if err != nil {
 			return err
 		}
-		var existing corev1.ConfigMap
-		if err := kube.Get(ctx, kube.key(policy.ConfigMapName), &existing); client.IgnoreNotFound(err) != nil {
-			return err
-		}
 		if name == policy.DefaultsKey {
-			return fmt.Errorf("the key %q holds the namespace's defaults, so a Deployment of that name cannot be managed; rename it", name)
+			return fmt.Errorf("the key %q holds the namespace's defaults, so a Deployment of that name can have no entry; rename it, or give it the annotation %s", name, policy.UseAnnotation)
 		}
-		if _, present := existing.Data[name]; present {
-			return fmt.Errorf("%s already has an entry; change it with 'kubectl -n %s edit configmap %s'", name, kube.namespace, policy.ConfigMapName)
-		}
-		found, err := a.propose(ctx, kube, deployment, *service, existing.Data[policy.DefaultsKey])
+		layers, err := a.layersForNewEntry(ctx, kube, deployment, *labelled)
 		if err != nil {
 			return err
 		}
-		if _, _, err := a.parser.Parse(name, existing.Data[policy.DefaultsKey], found.entry()); err != nil {
+		found, err := a.propose(ctx, kube, deployment, *service, layers)
+		if err != nil {
+			return err
+		}
+		if _, err := a.resolveWith(layers, found.entry()); err != nil {
 			a.stderr.Warnf("edit the entry before you apply it, since it does not fit the defaults: %s", err)
+		}
+		if *labelled {
+			return a.stdout.emit(output, labelledConfigMap(kube.namespace, name, found.entry()), nil)
+		}
+		var existing corev1.ConfigMap
+		if err := kube.Get(ctx, kube.key(policy.ConfigMapName), &existing); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 		return a.stdout.emit(output, withEntry(&existing, kube.namespace, name, found.entry()), nil)
 	})
 }
 
-func (a *app) proposalFromDefaults(defaults string, replicas int32) proposal {
+func (a *app) proposalFromDefaults(layers policy.Layers, replicas int32) proposal {
 	p := proposal{replicas: replicas, hasFlavor: func(entry string) bool {
-		_, _, err := a.parser.Parse("proposal", defaults, entry)
+		_, err := a.resolveWith(layers, entry)
 		return err == nil
 	}}
 	for _, provider := range a.plugins.Providers {
@@ -87,15 +96,16 @@ func (a *app) proposalFromDefaults(defaults string, replicas int32) proposal {
 			p.flavors = append(p.flavors, flavor.Name)
 		}
 	}
-	if base, _, err := a.parser.Parse("proposal", defaults, ""); err == nil {
+	if base, err := a.resolveWith(layers, ""); err == nil {
 		p.inherited, p.blueGreen = len(base.Meshes) > 0, base.Strategy == policy.BlueGreen
-		p.analysed = len(base.Background)+len(base.PostPromotion) > 0
+		p.analysed = len(base.Background)+len(base.PostPromotion)+len(base.RequiredChecks()) > 0
+		p.stepped = len(base.Steps) > 0
 	}
 	return p
 }
 
-func (a *app) propose(ctx context.Context, kube *cluster, deployment *appsv1.Deployment, serviceName, defaults string) (proposal, error) {
-	p := a.proposalFromDefaults(defaults, *deployment.Spec.Replicas)
+func (a *app) propose(ctx context.Context, kube *cluster, deployment *appsv1.Deployment, serviceName string, layers policy.Layers) (proposal, error) {
+	p := a.proposalFromDefaults(layers, *deployment.Spec.Replicas)
 	service, err := kube.service(ctx, deployment, &policy.Policy{Service: serviceName}, "")
 	if err != nil {
 		if serviceName != "" || apierrors.ReasonForError(err) != metav1.StatusReasonUnknown {
@@ -167,6 +177,9 @@ func (p proposal) entryWithoutAnalysis() string {
 	}
 	if p.blueGreen {
 		return strings.Join(append(lines, "autoPromotionEnabled: false # until plimsoll promote", ""), "\n")
+	}
+	if p.stepped {
+		return strings.Join(append(lines, "# The steps come from the defaults.", ""), "\n")
 	}
 	lines = append(lines, "steps:")
 	if first < 50 {

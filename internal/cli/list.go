@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,7 +28,9 @@ type listQuery struct {
 	selector labels.Selector
 }
 
-func (q listQuery) needsDeployments() bool { return q.selector != nil || *q.output == formatWide }
+func (q listQuery) needsDeployments() bool {
+	return q.selector != nil || *q.output == formatWide || *q.stuckOnly
+}
 
 // listed is the objects that list has read. It has Deployments only if the query needs them.
 type listed struct {
@@ -49,7 +52,8 @@ changes, or with -o json or -o yaml the whole list again.
 A rollout is stuck if it is degraded or aborted, has been capped below its set
 weight for five minutes, or is over a minute past a deadline. It is not stuck
 while it waits at a pause, or while setCanaryScale, a pause order or a freeze
-caps it.`,
+caps it. --stuck also lists a Deployment that is left paused with no Shift, as
+when its entry went while its template was aborted. Its wait is LeftPaused.`,
 		Example: `  plimsoll list
   plimsoll list -A --stuck
   plimsoll list -l team=shop -o wide --watch`,
@@ -76,7 +80,9 @@ caps it.`,
 			return a.watchList(cmd.Context(), kube, q)
 		}
 		found, err := kube.list(cmd.Context(), q)
-		if err != nil {
+		if apierrors.IsForbidden(err) && len(found.shifts) > 0 && q.selector == nil && *q.output != formatWide {
+			a.stderr.Warnf("cannot look for Deployments that are left paused: %s", err)
+		} else if err != nil {
 			return err
 		}
 		now := time.Now()
@@ -99,13 +105,17 @@ func (c *cluster) list(ctx context.Context, q listQuery) (found listed, err erro
 	if err = c.List(ctx, &shifts, c.scope(*q.everywhere)); err == nil && q.needsDeployments() {
 		err = c.List(ctx, &deployments, q.deploymentOptions(c)...)
 	}
+	return listedOf(shifts, deployments), err
+}
+
+func listedOf(shifts v1alpha1.ShiftList, deployments appsv1.DeploymentList) (found listed) {
 	for i := range shifts.Items {
 		found.shifts = append(found.shifts, &shifts.Items[i])
 	}
 	for i := range deployments.Items {
 		found.deployments = append(found.deployments, &deployments.Items[i])
 	}
-	return found, err
+	return found
 }
 
 func (q listQuery) deploymentOptions(kube *cluster) []client.ListOption {
@@ -123,6 +133,9 @@ func (q listQuery) choose(found listed, now time.Time) (rollouts []steer.State) 
 		if (q.selector == nil || s.Deployment != nil) && (!*q.stuckOnly || steer.Stuck(s.Status(), now)) {
 			rollouts = append(rollouts, s)
 		}
+	}
+	if *q.stuckOnly {
+		rollouts = append(rollouts, found.leftPaused()...)
 	}
 	slices.SortFunc(rollouts, func(a, b steer.State) int {
 		return cmp.Or(cmp.Compare(a.Shift.Namespace, b.Shift.Namespace), cmp.Compare(a.Name(), b.Name()))

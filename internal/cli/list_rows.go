@@ -56,6 +56,8 @@ func waitingCell(status *v1alpha1.ShiftStatus, now time.Time) string {
 			cause = fmt.Sprintf("%.*s...", longestCause, cause)
 		}
 		return fmt.Sprintf("aborted %s ago: %s", steer.Span(now.Sub(r.EndedAt.Time)), cause)
+	case wait != nil && wait.Reason == waitLeftPaused:
+		return "left paused: " + wait.Message
 	case wait != nil:
 		return fmt.Sprintf("%s for %s", wait.Reason, steer.Span(now.Sub(wait.Since.Time)))
 	case status.Holding() != nil:

@@ -47,7 +47,7 @@ aborted or half finished, say which revision to keep. --keep stable puts the
 stable template back; --keep canary promotes the template fully.
 
 The Shift stays, and keeps a controller from taking the Deployment on again.
-Remove the ConfigMap's entry to be rid of it, or delete it to start again.`,
+Remove the Deployment's entry to be rid of it, or delete it to start again.`,
 		Example: `  plimsoll release web
   plimsoll release web --keep stable
   plimsoll release --all -A`,
@@ -201,7 +201,7 @@ func (a *app) followRelease(ctx context.Context, kube *cluster, name string, rep
 	}
 	err = poll(ctx, a.stderr, read, func(s steer.State) (bool, error) {
 		if s.Shift == nil || s.Released() {
-			// With no entry in the ConfigMap, the Shift goes as the release ends.
+			// With no entry, the Shift goes as the release ends.
 			released = !workload.IsHeld(s.Deployment)
 			if released || s.Shift == nil {
 				return true, nil

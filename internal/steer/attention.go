@@ -43,7 +43,7 @@ func (s State) Warnings() []string {
 		warnings = append(warnings, valid.Message)
 	}
 	for _, kind := range []string{
-		v1alpha1.ConditionGatesSkipped, v1alpha1.ConditionOverLine, v1alpha1.ConditionHoldLost, v1alpha1.ConditionAutoscalerFeedback,
+		v1alpha1.ConditionEntryRemoved, v1alpha1.ConditionGatesSkipped, v1alpha1.ConditionOverLine, v1alpha1.ConditionHoldLost, v1alpha1.ConditionAutoscalerFeedback,
 		v1alpha1.ConditionUncontrolledTraffic, v1alpha1.ConditionMirrorLimited,
 	} {
 		if meta.IsStatusConditionTrue(conditions, kind) {

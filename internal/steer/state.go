@@ -30,8 +30,8 @@ type State struct {
 type NotManagedError struct{ key client.ObjectKey }
 
 func (e NotManagedError) Error() string {
-	return fmt.Sprintf("Deployment %s has no Shift; give it an entry in the ConfigMap %q ('plimsoll init %s' proposes one), "+
-		"or if it has one, run 'plimsoll doctor'", e.key, policy.ConfigMapName, e.key.Name)
+	return fmt.Sprintf("Deployment %s has no Shift; give it an entry ('plimsoll init %s' proposes one) or the annotation %s, "+
+		"or if it has either, run 'plimsoll doctor'", e.key, e.key.Name, policy.UseAnnotation)
 }
 
 // Read reads the Shift first, so that the Deployment is never the older of the two.
