@@ -61,7 +61,7 @@ func (r recorder) record(status *v1alpha1.ShiftStatus) *v1alpha1.Recording {
 			r.supersede(open, status)
 		}
 		closeRecord(&recording, r.orLater(open, was.Revision, r.before.Attempts, last))
-		if open, frozen = nil, nil; attempt.Attempt.Attempt > attemptsSoFar(r.before, r.stored) {
+		if open, frozen = nil, nil; attempt.Revision != "" && attempt.Attempt.Attempt > attemptsSoFar(r.before, r.stored) {
 			open = r.open(status)
 			addActions(open, r.undoThatBegan(attempt, recording.Seen)...)
 		}

@@ -223,6 +223,9 @@ func TestWhichRecordsExpire(t *testing.T) {
 func TestTheFirstReleasesTakingOnIsNoAttempt(t *testing.T) {
 	status := &v1alpha1.ShiftStatus{Rollout: v1alpha1.Rollout{Attempt: v1alpha1.Attempt{Revision: "v1", Attempt: 1}, Outcome: v1alpha1.OutcomeStable}}
 	assert.Zero(t, attemptsSoFar(status, StoredRecords{}))
+	r := &recorded{Snapshot{Orders: &v1alpha1.ShiftSpec{}, Status: status}}
+	r.pass(func(s *v1alpha1.ShiftStatus) { s.Rollout = v1alpha1.Rollout{Attempt: v1alpha1.Attempt{Attempt: 1}} })
+	assert.Nil(t, r.open(), "nor is its release")
 	status.Attempts = 1
 	assert.EqualValues(t, 1, attemptsSoFar(status, StoredRecords{}))
 }
