@@ -142,7 +142,7 @@ func stepRows(p *printer, s steer.State) [][]safe {
 		case i == current:
 			state, look = "now", bold
 		}
-		rows = append(rows, []safe{p.paint(look, fmt.Sprint(i+1)), p.paint(look, state), p.paint(look, steer.DescribeStep(step))})
+		rows = append(rows, []safe{p.paint(look, fmt.Sprint(i+1)), p.paint(look, state), p.paint(look, step.String())})
 	}
 	return rows
 }

@@ -67,7 +67,7 @@ func (p Promote) decide(s situation) (string, error) {
 
 func (p Promote) checkGate(s situation) error {
 	step, number := s.Step(), s.Rollout().Step+1
-	at := fmt.Sprintf("%s is at step %d (%s)", s.Name(), number, DescribeStep(step))
+	at := fmt.Sprintf("%s is at step %d (%s)", s.Name(), number, step)
 	switch {
 	case p.Step != 0 && p.Step != number:
 		return fmt.Errorf("%s, not step %d; nothing was ordered", at, p.Step)
