@@ -31,9 +31,10 @@ var eventReasons = map[string]v1alpha1.EventReason{
 	"started": v1alpha1.EventStarted, "waiting": v1alpha1.EventWaiting, "capped": v1alpha1.EventCapped,
 	"aborted": v1alpha1.EventAborted, "promoted": v1alpha1.EventPromoted, "gatesSkipped": v1alpha1.EventGatesSkipped,
 	"superseded": v1alpha1.EventSuperseded, "stuck": v1alpha1.EventStalled, "holdLost": v1alpha1.EventHoldLost, "released": v1alpha1.EventReleased,
+	"frozen": v1alpha1.EventFrozen, "unfrozen": v1alpha1.EventUnfrozen,
 }
 
-var event = form.Convert(form.OneOf("started", "waiting", "capped", "aborted", "promoted", "gatesSkipped", "released", "superseded", "stuck", "holdLost"),
+var event = form.Convert(form.OneOf("started", "waiting", "capped", "aborted", "promoted", "gatesSkipped", "released", "frozen", "unfrozen", "superseded", "stuck", "holdLost"),
 	func(_ form.Value, word string) v1alpha1.EventReason { return eventReasons[word] })
 
 var receiverFields = form.Table[Notification]{
@@ -77,7 +78,7 @@ var notification = form.Convert(form.Object("notification", "", form.Table[Notif
 	if events := v.Field("events"); !events.Given() {
 		n.On = []v1alpha1.EventReason{
 			v1alpha1.EventStarted, v1alpha1.EventWaiting, v1alpha1.EventCapped, v1alpha1.EventAborted, v1alpha1.EventPromoted, v1alpha1.EventGatesSkipped,
-			v1alpha1.EventReleased,
+			v1alpha1.EventReleased, v1alpha1.EventFrozen, v1alpha1.EventUnfrozen,
 		}
 	} else if len(n.On) == 0 {
 		events.Fail("is empty, so nothing would be sent; list some events or leave the field out")
