@@ -101,8 +101,8 @@ func TestARolloutFinishesWhileFluxCorrectsDrift(t *testing.T) {
 			p.Await("v1 4/4 50%, v2 2/2 50%")
 			assert.Equal(t, 50.0, slices.Max(p.History().Weights(v2)))
 
-			// A correction may land between the controller's last look at the route and its shrinking of v1.
-			p.Excuse(checker.Drain)
+			// A correction may land just as v1 shrinks. Its pods then have a share until they are told to stop.
+			p.Excuse(checker.Drain, checker.Line)
 			p.Promote()
 			status := p.AwaitOnly(v2).Status
 			assert.Equal(t, v1alpha1.OutcomePromoted, status.Rollout.Outcome)
