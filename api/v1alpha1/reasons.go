@@ -77,6 +77,10 @@ const (
 	ConditionEntryRemoved = "EntryRemoved"
 	// ConditionMirrorLimited: a mirror copies less than its step asks, for lack of canary pods.
 	ConditionMirrorLimited = "MirrorLimited"
+	// ConditionStableKept: stable gives up no pod, because a ConfigMap that it needs is missing or cannot be read.
+	ConditionStableKept = "StableKept"
+	// ConditionMetadataRefused: canaryMetadata or stableMetadata sets a label that selects the pods, which is left out.
+	ConditionMetadataRefused = "MetadataRefused"
 )
 
 // EventReason is the reason of an event on a Shift.
@@ -100,6 +104,9 @@ const (
 	EventPolicyMissing      EventReason = "PolicyMissing"
 	EventEntryRemoved       EventReason = "EntryRemoved"
 	EventStableReplaced     EventReason = "StableDeleted"
+	EventConfigMapMissing   EventReason = "ConfigMapMissing"
+	EventMetadataRefused    EventReason = "MetadataRefused"
+	EventRestarting         EventReason = "Restarting"
 	EventGatesSkipped       EventReason = "GatesSkipped"
 	EventReleased           EventReason = "Released"
 	EventNotificationFailed EventReason = "NotificationFailed"

@@ -45,6 +45,8 @@ type ShiftStatus struct {
 	Ungated bool `json:"ungated,omitempty"`
 	// StableTemplate is kept while the Deployment has another, so that stable's ReplicaSet can be made again.
 	StableTemplate *PodTemplate `json:"stableTemplate,omitempty"`
+	// StableConfigMaps is set while stable may be unable to start a pod, and so gives none up.
+	StableConfigMaps *ConfigMapProblem `json:"stableConfigMaps,omitempty"`
 	// Rollout is the current attempt: the one for the Deployment's template.
 	Rollout Rollout `json:"rollout,omitzero"`
 	// Attempts is the highest number that an attempt has had.
@@ -126,8 +128,10 @@ type Rollout struct {
 	Attempt `json:",inline"`
 	// Template is a digest of the pod template, by which the attempt is
 	// recognised should its ReplicaSet be deleted.
-	Template  string            `json:"template,omitempty"`
-	StartedAt *metav1.MicroTime `json:"startedAt,omitempty"`
+	Template string `json:"template,omitempty"`
+	// BaseTemplate is that digest without the policy's restartAnnotations, if the template has any.
+	BaseTemplate string            `json:"baseTemplate,omitempty"`
+	StartedAt    *metav1.MicroTime `json:"startedAt,omitempty"`
 	// Outcome is empty while the attempt runs.
 	Outcome Outcome           `json:"outcome,omitempty"`
 	EndedAt *metav1.MicroTime `json:"endedAt,omitempty"`
@@ -206,9 +210,12 @@ const (
 	CapFrozen      CapReason = "Frozen"
 )
 
-// Restart is the progress of a restart order.
+// Restart is the progress of a restart.
 type Restart struct {
+	// ID is that of the last restart order, if any.
 	ID string `json:"id"`
+	// ForTemplate means that a change of one of the policy's restartAnnotations asked for it.
+	ForTemplate bool `json:"forTemplate,omitempty"`
 	// Before is the creation time below which a pod is replaced.
 	Before metav1.Time `json:"before"`
 	// Left counts the pods still to be replaced in the revision whose turn it is.

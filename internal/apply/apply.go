@@ -48,6 +48,7 @@ type Cluster interface {
 	FreeOrphan(name string) error
 	DeleteReplicaSet(hash string) error
 	EvictStalePod(hash string) error
+	WritePodMetadata(change planner.PodChange) error
 
 	// WriteRecord does no harm if the record is stored already.
 	WriteRecord(record *v1alpha1.Record) error
@@ -124,6 +125,9 @@ func roll(s *planner.Snapshot, plan *planner.Plan, cluster Cluster) (result Resu
 	if plan.Evict != "" {
 		failed(cluster.EvictStalePod(plan.Evict))
 	}
+	for _, change := range plan.Pods {
+		failed(cluster.WritePodMetadata(change))
+	}
 	if plan.Template != "" {
 		failed(cluster.RestoreTemplate(plan.Template))
 		return result
@@ -169,6 +173,9 @@ func handBack(release planner.Release, condition *planner.Condition, cluster Clu
 		return err
 	}
 	if err := each(release.ReplicaSets, cluster.HandBackReplicaSet); err != nil {
+		return err
+	}
+	if err := each(release.Pods, func(hash string) error { return cluster.WritePodMetadata(planner.PodChange{Hash: hash}) }); err != nil {
 		return err
 	}
 	if err := cluster.ReleaseDeployment(release); err != nil {

@@ -29,23 +29,24 @@ func (r *recorder) write(name string) error {
 	return nil
 }
 
-func (r *recorder) SaveStatus(*v1alpha1.ShiftStatus) error  { return r.write("status") }
-func (r *recorder) NoteAbort(bool) error                    { return r.write("abort note") }
-func (r *recorder) Hold() error                             { return r.write("hold") }
-func (r *recorder) WriteRoute(route.Route) error            { return r.write("route") }
-func (r *recorder) WriteReplicaSet(c planner.Change) error  { return r.write("set " + c.Hash) }
-func (r *recorder) DeleteReplicaSet(hash string) error      { return r.write("prune " + hash) }
-func (r *recorder) RestoreReplicas(int32) error             { return r.write("replicas") }
-func (r *recorder) RestoreTemplate(hash string) error       { return r.write("template " + hash) }
-func (r *recorder) EvictStalePod(hash string) error         { return r.write("evict " + hash) }
-func (r *recorder) CreateShift() error                      { return r.write("create shift") }
-func (r *recorder) SetCondition(planner.Condition) error    { return r.write("condition") }
-func (r *recorder) ReleaseDeployment(planner.Release) error { return r.write("resume") }
-func (r *recorder) RestoreRoute(old planner.Restore) error  { return r.write("restore " + old.Mesh) }
-func (r *recorder) DeleteOldBackends() error                { return r.write("old backends") }
-func (r *recorder) HandBackReplicaSet(hash string) error    { return r.write("hand back " + hash) }
-func (r *recorder) UnmarkReplicaSet(hash string) error      { return r.write("unmark " + hash) }
-func (r *recorder) FreeOrphan(name string) error            { return r.write("free " + name) }
+func (r *recorder) SaveStatus(*v1alpha1.ShiftStatus) error     { return r.write("status") }
+func (r *recorder) NoteAbort(bool) error                       { return r.write("abort note") }
+func (r *recorder) Hold() error                                { return r.write("hold") }
+func (r *recorder) WriteRoute(route.Route) error               { return r.write("route") }
+func (r *recorder) WriteReplicaSet(c planner.Change) error     { return r.write("set " + c.Hash) }
+func (r *recorder) DeleteReplicaSet(hash string) error         { return r.write("prune " + hash) }
+func (r *recorder) RestoreReplicas(int32) error                { return r.write("replicas") }
+func (r *recorder) RestoreTemplate(hash string) error          { return r.write("template " + hash) }
+func (r *recorder) EvictStalePod(hash string) error            { return r.write("evict " + hash) }
+func (r *recorder) WritePodMetadata(c planner.PodChange) error { return r.write("pods " + c.Hash) }
+func (r *recorder) CreateShift() error                         { return r.write("create shift") }
+func (r *recorder) SetCondition(planner.Condition) error       { return r.write("condition") }
+func (r *recorder) ReleaseDeployment(planner.Release) error    { return r.write("resume") }
+func (r *recorder) RestoreRoute(old planner.Restore) error     { return r.write("restore " + old.Mesh) }
+func (r *recorder) DeleteOldBackends() error                   { return r.write("old backends") }
+func (r *recorder) HandBackReplicaSet(hash string) error       { return r.write("hand back " + hash) }
+func (r *recorder) UnmarkReplicaSet(hash string) error         { return r.write("unmark " + hash) }
+func (r *recorder) FreeOrphan(name string) error               { return r.write("free " + name) }
 func (r *recorder) WriteRecord(record *v1alpha1.Record) error {
 	return r.write("record " + record.Revision)
 }

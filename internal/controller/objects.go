@@ -37,6 +37,8 @@ type objects struct {
 	orphans []appsv1.ReplicaSet
 	// stalePods is what a restart has yet to replace, unready pods first.
 	stalePods []corev1.Pod
+	// patched outlives the pass.
+	patched *patchedPods
 	// driven are the adapters of the snapshot's Meshes, and old those of the routes that may need restoring.
 	driven, old []NamedAdapter
 	target      meshes.Target

@@ -28,13 +28,14 @@ func (o *objects) observe(ctx context.Context, m *memory) error {
 			return err
 		}
 		o.observeStableTemplate(ctx, m)
+		o.observePodMetadata(&m.patched)
 	}
-	s.Deployment = workload.Describe(o.deployment)
 	service, noService, err := chooseService(ctx, o.cached, o.deployment, cmp.Or(o.entry.Policy, m.lastGood.Policy), m.lastGood.Service)
 	if err != nil {
 		return err
 	}
-	if s.Policy = planner.ChoosePolicy(o.entry, service, m.lastGood, status); s.Idle {
+	s.Policy = planner.ChoosePolicy(o.entry, service, m.lastGood, status)
+	if s.Deployment = workload.Describe(o.deployment, s.Policy.InForce.RestartKeys()...); s.Idle {
 		if !o.isMarked() {
 			o.setOld(o.marks.markedBy(o.key, o.all, nil))
 		}
@@ -44,6 +45,9 @@ func (o *objects) observe(ctx context.Context, m *memory) error {
 	if s.Policy.InForce == nil {
 		s.Meshes = unread(o.driven...)
 		return nil
+	}
+	if s.Selectors, err = workload.Selectors(ctx, o.cached, o.deployment, s.Policy.InForce, s.Policy.Service); err != nil {
+		return err
 	}
 	o.target.Options = s.Policy.InForce.Routing
 	if err := o.observeMeshes(ctx, noService); err != nil {

@@ -24,6 +24,8 @@ type memory struct {
 	deployment types.UID
 	// stableTemplate saves reading it again on its way into the status.
 	stableTemplate *v1alpha1.PodTemplate
+	configMaps     configMapMemo
+	patched        patchedPods
 }
 
 // passRunner observes, plans and applies, for any Deployment.
@@ -72,6 +74,10 @@ func (r passRunner) run(ctx context.Context, o *objects, m *memory) (*planner.Pl
 	m.writes.Inform(s)
 	m.writes.ListRecords(s, w.listRecords)
 	plan := planner.Make(s)
+	if plan.ReadConfigMaps != "" {
+		o.observeConfigMaps(ctx, plan.ReadConfigMaps, &m.configMaps)
+		plan = planner.Make(s)
+	}
 	if r.limiter == nil || !plan.OnlyResizes(s) {
 		return m.writes.Run(s, &plan, w)
 	}

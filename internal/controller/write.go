@@ -114,7 +114,7 @@ func (w writer) SetCondition(condition planner.Condition) error {
 func (w writer) NoteAbort(aborted bool) error {
 	note := "null"
 	if aborted {
-		note = strconv.Quote(workload.AbortNote(w.deployment))
+		note = strconv.Quote(workload.AbortNote(w.deployment, w.snapshot.Policy.InForce.RestartKeys()...))
 	}
 	body := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%s}}}`, w.deployment.UID, workload.AbortedAnnotation, note)
 	return failureOf(w.cached.Patch(w.ctx, w.blankDeployment(), client.RawPatch(types.MergePatchType, body)), "noting the abort on the Deployment")
@@ -139,7 +139,12 @@ func (w writer) RestoreReplicas(replicas int32) error {
 
 func (w writer) WriteReplicaSet(change planner.Change) error {
 	if !change.Create {
-		err := patch(w, w.replicaSet(change.Hash), func(rs *appsv1.ReplicaSet) { workload.Change(w.deployment, rs, change) })
+		err := patch(w, w.replicaSet(change.Hash), func(rs *appsv1.ReplicaSet) {
+			if change.CopyRestartAnnotations {
+				workload.CopyAnnotations(w.deployment, rs, w.snapshot.Policy.InForce.RestartKeys())
+			}
+			workload.Change(w.deployment, rs, change)
+		})
 		return failureOf(err, "changing the ReplicaSet of revision "+change.Hash)
 	}
 	return failureOf(w.createReplicaSet(change), "creating the ReplicaSet of revision "+change.Hash)

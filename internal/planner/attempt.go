@@ -94,7 +94,7 @@ func findCurrent(h *history, stable string) string {
 		}
 	}
 	if best == nil {
-		return h.deployment.Template
+		return h.unusedHash()
 	}
 	return best.Hash
 }

@@ -103,7 +103,7 @@ func countPods(h *history) (available, started int32) {
 
 func mayHaveExtraPods(h *history, p progress, order *v1alpha1.RestartOrder, status *v1alpha1.ShiftStatus) bool {
 	restart := status.Restart
-	return p.attempt.Outcome == "" || order != nil && (restart == nil || restart.ID != order.ID || !restart.Done) ||
+	return p.attempt.Outcome == "" || h.restartAsked || isRestarting(restart) || order != nil && (restart == nil || restart.ID != order.ID) ||
 		h.has(func(rs replicaSet) bool {
 			return rs.Hash != p.stable && rs.Size+rs.Pods > 0 || status.Autoscaling != nil && max(rs.Size, rs.Pods) > status.Replicas
 		})

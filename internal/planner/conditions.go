@@ -73,6 +73,12 @@ func (r *report) conditions(status *v1alpha1.ShiftStatus) []metav1.Condition {
 	if message := uncontrolledTraffic(r.meshes); message != "" {
 		add(v1alpha1.ConditionUncontrolledTraffic, true, "OtherWayToPods", message)
 	}
+	if problem := status.StableConfigMaps; problem != nil {
+		add(v1alpha1.ConditionStableKept, true, configMapReason(problem), configMapMessage(status))
+	}
+	if r.metadataRefusal != "" {
+		add(v1alpha1.ConditionMetadataRefused, true, "LabelSelectsPods", r.metadataRefusal)
+	}
 	if message := limitedMirrors(status); message != "" {
 		add(v1alpha1.ConditionMirrorLimited, true, "NoSpareCapacity", message)
 	}

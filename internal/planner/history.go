@@ -19,15 +19,19 @@ type history struct {
 	attempts int64
 	// stableTemplate lets a deleted stable ReplicaSet be made again.
 	stableTemplate *v1alpha1.PodTemplate
+	// restartAsked means that the template has just changed in nothing but the policy's restartAnnotations.
+	restartAsked bool
 }
 
 type replicaSet struct {
 	ReplicaSet
 	// verdict is the mark that it has earned. Decisions read this, because the stored Mark may be a pass behind.
 	verdict Mark
+	// restartsOnly means that its template differs from the Deployment's in nothing but restartAnnotations.
+	restartsOnly bool
 }
 
-func readHistory(d Deployment, sets []ReplicaSet, template *v1alpha1.PodTemplate, status *v1alpha1.ShiftStatus, orders orders) *history {
+func readHistory(d Deployment, sets []ReplicaSet, template *v1alpha1.PodTemplate, status *v1alpha1.ShiftStatus, orders orders, restartKeys []string) *history {
 	h := &history{
 		deployment: d, pauseObserved: d.Paused && (d.Observed || !mayHaveBeenUnpaused(d, status)), sets: make([]replicaSet, len(sets)),
 		last: progress{status.Stable, status.Ungated, status.Rollout}, stableTemplate: status.StableTemplate,
@@ -36,8 +40,10 @@ func readHistory(d Deployment, sets []ReplicaSet, template *v1alpha1.PodTemplate
 		h.stableTemplate = template
 	}
 	for i, rs := range sets {
-		h.sets[i] = replicaSet{rs, verdictOf(rs, status.Find(rs.Hash), d, orders)}
+		h.sets[i] = replicaSet{ReplicaSet: rs, restartsOnly: rs.differsOnlyIn(restartKeys)}
+		h.sets[i].verdict = verdictOf(&h.sets[i], status.Find(rs.Hash), d, orders)
 	}
+	h.recogniseRestart()
 	return h
 }
 

@@ -10,7 +10,7 @@ func Make(s *Snapshot) Plan {
 	removal := trackRemoval(s.Policy, s.Orders, s.Status, s.Deployment, clock)
 	report.removal = removal
 	orders := readOrders(s.Orders, s.ShiftGeneration, removal.confirmed, s.Status)
-	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders)
+	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders, s.Policy.InForce.RestartKeys())
 	history.attempts = attemptsSoFar(s.Status, s.Records)
 	meshes, restore := retireRoutes(s.Meshes, s.OldMeshes, s.Policy, s.Status, s.Idle)
 	if plan, planned := planWithoutRollout(s.Status, s.Policy, meshes, history, orders, clock); planned {
@@ -20,6 +20,7 @@ func Make(s *Snapshot) Plan {
 	recorded := readRoute(s.Status, s.Policy, meshes, s.RouteWritten, clock)
 	progress := resume(history, s.Policy, orders, clock).withSamples(recorded.undisturbed(s.Samples), p, clock)
 	demand := readDemand(s.Autoscaler, s.Status, history, progress, orders, clock)
+	restart := restartForTemplate(s.Status.Restart, history, clock)
 	obstacle := findObstacle(s.Refusal, history.pauseObserved, meshes)
 
 	// A step ends when its weight is reached, and a missed deadline aborts. Either changes the weights.
@@ -28,13 +29,17 @@ func Make(s *Snapshot) Plan {
 		d.revisions = listRevisions(history, progress, recorded.revisions, orders)
 		d.goal = goalOf(&progress.attempt, demand, d.revisions.stable(), orders, p)
 		d.route = planRoute(d.revisions, recorded, d.goal, p, clock)
-		d.restart = trackRestart(orders.Restart, s.Status.Restart, s.PodsCounted, d.revisions, clock)
+		d.revisions.stable().config = checkConfigMaps(d.revisions.stable(), s.ConfigMaps, s.Status, &progress.attempt, clock)
+		d.restart = trackRestart(orders.Restart, restart, s.PodsCounted, d.revisions, clock)
 		d.evict = planReplicas(d.revisions, d.route, d.goal, d.restart, p, clock)
 		d.step = checkStep(progress.attempt, d.revisions, d.route, d.goal, p, clock)
 	}
-	progress.attempt = d.step.attempt
+	progress.attempt = withBaseTemplate(d.step.attempt, s.Deployment)
 
-	plan := planWorkload(history, progress, d.revisions, demand, orders, registrationTime(p, meshes))
+	metadata := readRoleMetadata(p, s.Selectors)
+	pods := podSettings{minReady: registrationTime(p, meshes), restart: d.restart, metadata: metadata}
+	plan := planWorkload(history, progress, d.revisions, demand, orders, pods, clock)
+	plan.ReadConfigMaps = configMapsToRead(d.revisions.stable(), &s.Status.Rollout, &progress.attempt)
 	if plan.Probes = dueProbes(&progress.attempt, d.revisions.stable().Revision, p, clock); history.pauseObserved {
 		plan.Evict = d.evict
 	}
@@ -44,7 +49,7 @@ func Make(s *Snapshot) Plan {
 	if d.route.needsWrite {
 		plan.Route = new(RecordedRoute(&plan.Status))
 	}
-	if orders.releasing && history.pauseObserved && readyToRelease(&plan) {
+	if orders.releasing && history.pauseObserved && readyToRelease(&plan) && !restartHoldsRelease(d.restart, p.ProgressDeadline, clock) {
 		startRelease(&plan.Status)
 	}
 	return report.finish(plan, restore, clock)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 	"github.com/plimsoll-dev/plimsoll/providers"
 )
@@ -28,6 +29,8 @@ type Plan struct {
 	Template string
 	// Replicas, when set, goes back on the Deployment in place of an autoscaler's inflated answer.
 	Replicas *int32
+	// Pods lists the revisions whose running pods need a role's labels and annotations, or must lose them.
+	Pods []PodChange
 	// Evict is the revision that should lose one stale pod.
 	Evict string
 	// Condition, when set, replaces ours on the Deployment.
@@ -38,6 +41,9 @@ type Plan struct {
 	DeleteShift bool
 	// ExpiredRecords names the AttemptRecords to delete. Those to write are the closed ones in Status.
 	ExpiredRecords []string
+
+	// ReadConfigMaps asks for a report on that revision's ConfigMaps, and then for another plan. Without it, stable keeps its pods.
+	ReadConfigMaps string
 
 	Probes []providers.Probe
 	Events []Event
@@ -66,6 +72,12 @@ type Change struct {
 	Controlled bool
 	// MinReady is the least time for which its pods must be ready before they count.
 	MinReady time.Duration
+	// Metadata is the role's that its template has, and PodsMarked records that its pods may have some.
+	Metadata   podmeta.Encoded
+	PodsMarked bool
+	// CopyRestartAnnotations gives its template the Deployment's values. RestartBefore, unless zero, records the restart for them.
+	CopyRestartAnnotations bool
+	RestartBefore          time.Time
 	// Early puts the change before the status, so that an abort that people can see survives the Shift.
 	Early bool
 }

@@ -14,6 +14,8 @@ import (
 type Release struct {
 	// ReplicaSets has stable first, so that the Deployment has nothing else to scale up.
 	ReplicaSets []string
+	// Pods lists the revisions whose pods may have a role's metadata.
+	Pods []string
 	// LeavePaused says why the Deployment stays paused, if it does.
 	LeavePaused string
 	// StayPaused leaves it to an uninstall to resume the Deployment.
@@ -107,6 +109,9 @@ func planRelease(status v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, 
 func handBack(h *history) *Release {
 	release := &Release{Observed: !h.deployment.TakenOn && h.deployment.Observed}
 	for _, rs := range h.sets {
+		if rs.PodsMarked && !rs.podsHave("") {
+			release.Pods = append(release.Pods, rs.Hash)
+		}
 		if rs.Hash == h.last.stable {
 			release.ReplicaSets = slices.Insert(release.ReplicaSets, 0, rs.Hash)
 		} else {

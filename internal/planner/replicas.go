@@ -48,13 +48,19 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 	if g.paused || route.servicesWait != nil {
 		canaryPods = min(canaryPods, all.canary().size())
 	}
-	restarting := restartingIndex(all, restart)
+	restarting, kept := restartingIndex(all, restart), keptBeyondSurge(all.stable(), g.replicas, canaryPods)
+	if restarting >= 0 && all[restarting].config.keepsPods() {
+		all[restarting].keptPods, restarting = true, -1
+	}
 	var decisions []scaler.Decision
 	if route.routed {
 		rules := routedRules(p, g.replicas, g.weight)
 		rules.CanaryPods, rules.Revisions, rules.Moving = canaryPods, inputs, !route.Confirmed || len(route.drains(all)) > 0
 		if restarting >= 0 {
 			inputs[restarting].Spare = min(all[restarting].rs.Stale, resolve(&aQuarter, g.replicas, true))
+		}
+		if rules.Surge > 0 {
+			rules.Surge += kept
 		}
 		decisions = rules.Decide()
 	} else {
@@ -63,10 +69,12 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 		if restarting >= 0 && rules.Unavailable == 0 {
 			inputs[restarting].Spare = min(all[restarting].rs.Stale, rules.Surge)
 		}
+		rules.Surge += kept
 		decisions = rules.Decide()
 	}
 	for i, r := range all {
-		r.Desired = decisions[i].Size
+		r.Desired = max(decisions[i].Size, r.leastSize(g.replicas))
+		r.keptPods = r.keptPods || r.Desired > decisions[i].Size
 		// An eviction beside a scale-down would spend the same spare pod twice.
 		if i == restarting && r.Desired >= r.rs.Size && r.rs.Pods <= r.rs.Size && (r.rs.StaleUnready > 0 || decisions[i].Evictable > 0) {
 			evict = r.Hash

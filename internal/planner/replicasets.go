@@ -8,21 +8,30 @@ import (
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 )
 
-// planWorkload returns the writes to the Deployment and its ReplicaSets, and numbers the revisions.
-// A canary's pods must be ready for minReady before they count.
-func planWorkload(h *history, p progress, all revisions, demand demand, orders orders, minReady time.Duration) Plan {
+// podSettings is what the ReplicaSets are told beside their sizes.
+type podSettings struct {
+	// minReady is how long a canary's pods must be ready before they count.
+	minReady time.Duration
+	restart  *v1alpha1.Restart
+	metadata roleMetadata
+}
+
+// planWorkload returns the writes to the Deployment, its ReplicaSets and their pods, and numbers the revisions.
+func planWorkload(h *history, p progress, all revisions, demand demand, orders orders, pods podSettings, clock *clock) Plan {
 	d := h.deployment
 	plan := Plan{Hold: !d.Paused || !d.Held || d.OwnsUsersFields, AbortNote: abortNote(d, &p.attempt)}
 	if !h.pauseObserved {
 		return plan
 	}
-	plan.ReplicaSets, plan.Prune, plan.Replicas = changes(h, &p, all, demand.autoscaling != nil), prunable(h, all), demand.toRestore(d.Replicas)
+	plan.ReplicaSets, plan.Prune, plan.Replicas = changes(h, &p, all, pods, demand.autoscaling != nil), prunable(h, all), demand.toRestore(d.Replicas)
 	for i := range plan.ReplicaSets {
 		if canary := all.canary(); canary != nil && canary.Hash == plan.ReplicaSets[i].Hash {
-			plan.ReplicaSets[i].MinReady = minReady
+			plan.ReplicaSets[i].MinReady = pods.minReady
 		}
 	}
-	if rs := h.find(orders.goesBackTo(&p)); rs != nil && !rs.Current {
+	plan.Pods = pods.metadata.podChanges(h, all, clock)
+	// Going back to the same revision with older restart annotations would end no attempt, so the order would undo every later restart.
+	if rs := h.find(orders.goesBackTo(&p)); rs != nil && !rs.Current && (!rs.restartsOnly || rs.Hash == p.stable) {
 		plan.Template = rs.Hash
 	}
 	return plan
@@ -33,7 +42,7 @@ func planWorkload(h *history, p progress, all revisions, demand demand, orders o
 // A paused Deployment still scales the ReplicaSets that it controls, and when
 // none of those has pods it scales one up. So it controls only stable, only
 // while stable should have every replica, and stable is borrowed last.
-func changes(h *history, p *progress, all revisions, autoscalerMisled bool) (list []Change) {
+func changes(h *history, p *progress, all revisions, pods podSettings, autoscalerMisled bool) (list []Change) {
 	wanted := func(c Change) Change {
 		r, stored := all.find(c.Hash), c.Mark
 		c.Size, c.Controlled, c.Mark = 0, false, nextMark(c.Hash, stored, r, p)
@@ -43,10 +52,13 @@ func changes(h *history, p *progress, all revisions, autoscalerMisled bool) (lis
 			// The Deployment would pass an autoscaler's inflated answer on to stable before we could stop it.
 			c.Controlled = r.Role == v1alpha1.RoleStable && r.Desired == h.deployment.Replicas && !autoscalerMisled
 		}
+		rs := h.find(c.Hash)
+		noteRestart(&c, rs, r, pods.restart)
+		pods.metadata.addTo(&c, rs, r)
 		return c
 	}
 	for _, rs := range h.sets {
-		have := Change{Hash: rs.Hash, Number: rs.Number, Mark: rs.Mark, Size: rs.Size, Controlled: rs.Controlled}
+		have := Change{Hash: rs.Hash, Number: rs.Number, Mark: rs.Mark, Size: rs.Size, Controlled: rs.Controlled, Metadata: rs.Metadata, PodsMarked: rs.PodsMarked}
 		want := wanted(have)
 		if want.Controlled && rs.Controlled {
 			// The Deployment controller follows spec.replicas itself; a write of ours would only race it.

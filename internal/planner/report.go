@@ -26,14 +26,16 @@ type report struct {
 	sent            []string
 	recorder        recorder
 	// stableDeleted means that the stored status's stable revision has no ReplicaSet.
-	stableDeleted bool
+	stableDeleted   bool
+	metadataRefusal string
 }
 
 func newReport(s *Snapshot) *report {
 	return &report{
 		now: s.Now, shiftGeneration: s.ShiftGeneration, before: s.Status, deployment: s.Deployment, policy: s.Policy,
 		meshes: s.Meshes, autoscaler: s.Autoscaler, sent: s.Sent, recorder: newRecorder(s),
-		stableDeleted: !slices.ContainsFunc(s.ReplicaSets, func(rs ReplicaSet) bool { return rs.Hash == s.Status.Stable }),
+		metadataRefusal: MetadataRefusal(s.Policy.InForce, s.Selectors),
+		stableDeleted:   !slices.ContainsFunc(s.ReplicaSets, func(rs ReplicaSet) bool { return rs.Hash == s.Status.Stable }),
 	}
 }
 
@@ -73,7 +75,8 @@ func (r *report) rollout(plan *Plan, h *history, p progress, demand demand, d de
 	}
 	stalled := runDeadline(attempt, w, d.step.pods, inForce.ProgressDeadline, clock)
 	status.Phase = phaseOf(status, d.goal, enough(inForce, demand.replicas), obstacle != nil, stalled)
-	plan.Events = r.events(status)
+	reportConfigMaps(status, d.revisions.stable().config, clock)
+	plan.Events = append(r.events(status), r.podEvents(status, h.restartAsked)...)
 }
 
 // finish adds what every plan has.

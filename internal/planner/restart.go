@@ -15,14 +15,13 @@ func NeedsPodCount(status *v1alpha1.ShiftStatus, now time.Time) bool {
 	return status.Restart != nil && !status.Restart.Done && !now.Before(status.Restart.Before.Time)
 }
 
-// trackRestart returns how far a restart order has come. counted means that the stale pods were counted.
+// trackRestart returns how far a restart has come. counted means that the stale pods were counted.
 func trackRestart(order *v1alpha1.RestartOrder, restart *v1alpha1.Restart, counted bool, all revisions, clock *clock) *v1alpha1.Restart {
 	switch {
-	case order == nil:
+	case order == nil && (restart == nil || !restart.ForTemplate):
 		return nil
-	case restart == nil || restart.ID != order.ID:
-		// A pod's creation time has whole seconds, so the cut-off is the next one.
-		restart = &v1alpha1.Restart{ID: order.ID, Before: metav1.NewTime(clock.now.Truncate(time.Second).Add(time.Second))}
+	case order != nil && (restart == nil || restart.ID != order.ID):
+		restart = &v1alpha1.Restart{ID: order.ID, ForTemplate: isRestarting(restart) && restart.ForTemplate, Before: nextCutOff(clock)}
 		clock.reached(restart.Before.Time)
 	case restart.Done || !clock.reached(restart.Before.Time):
 	case !counted:
@@ -30,19 +29,29 @@ func trackRestart(order *v1alpha1.RestartOrder, restart *v1alpha1.Restart, count
 		clock.reached(clock.now.Add(time.Millisecond))
 	default:
 		i := restartingIndex(all, restart)
-		if restart = (&v1alpha1.Restart{ID: restart.ID, Before: restart.Before, Done: i < 0}); i >= 0 {
+		if restart = (&v1alpha1.Restart{ID: restart.ID, ForTemplate: restart.ForTemplate, Before: restart.Before, Done: i < 0}); i >= 0 {
 			restart.Left = all[i].rs.Stale
 		}
 	}
 	return restart
 }
 
+// nextCutOff is the next whole second, since a pod's creation time has no finer unit.
+func nextCutOff(clock *clock) metav1.Time {
+	return metav1.NewTime(clock.now.Truncate(time.Second).Add(time.Second))
+}
+
 // restartingIndex returns the index of the revision being restarted, or -1.
 // Outgoing pods are on their way out already.
 func restartingIndex(all revisions, restart *v1alpha1.Restart) int {
-	return slices.IndexFunc(all, func(r *revision) bool {
+	stale := func(r *revision) bool {
 		return isRestarting(restart) && r.Role != v1alpha1.RoleOutgoing && r.rs != nil && r.rs.Stale > 0
-	})
+	}
+	if canary := all.canary(); canary != nil && stale(canary) && all.stable().config.faulty() {
+		// Stable's turn may never come.
+		return 1
+	}
+	return slices.IndexFunc(all, stale)
 }
 
 func isRestarting(restart *v1alpha1.Restart) bool { return restart != nil && !restart.Done }

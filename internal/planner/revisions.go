@@ -20,6 +20,9 @@ type revision struct {
 	settled bool
 	// routable counts the available pods that the route could reach now.
 	routable int32
+	// config is known only of stable. keptPods means that it would have given up a pod but for that.
+	config   stableConfig
+	keptPods bool
 }
 
 func (r *revision) size() int32 {

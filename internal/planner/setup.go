@@ -104,7 +104,7 @@ func saveStable(kept *v1alpha1.PodTemplate, sets []ReplicaSet) *Change {
 	}
 	for _, rs := range sets {
 		if rs.Hash == kept.Revision {
-			return &Change{Hash: rs.Hash, Mark: MarkStable, Number: rs.Number, Size: rs.Size, Controlled: rs.Controlled}
+			return &Change{Hash: rs.Hash, Mark: MarkStable, Number: rs.Number, Size: rs.Size, Controlled: rs.Controlled, PodsMarked: rs.PodsMarked}
 		}
 	}
 	return &Change{Hash: kept.Revision, Mark: MarkStable, Number: 1, Create: true, Template: kept.JSON}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 	"github.com/plimsoll-dev/plimsoll/providers"
@@ -41,6 +42,10 @@ type Snapshot struct {
 	// RouteWritten means that this process has written the recorded route, so
 	// that a difference can only be somebody else's doing.
 	RouteWritten bool
+	// ConfigMaps is nil until a plan has asked for it.
+	ConfigMaps *ConfigMapReport
+	// Selectors are read only if the policy sets labels on the pods.
+	Selectors []Selector
 	// PodsCounted means that the ReplicaSets' Stale fields are filled in.
 	PodsCounted bool
 	Samples     []providers.ProbeResult
@@ -80,7 +85,9 @@ type Deployment struct {
 	Observed bool
 	Replicas int32
 	// Template is a digest of the pod template, fit to be a pod-template-hash.
-	Template     string
+	Template string
+	// BaseTemplate is that digest without the policy's restartAnnotations, or "" if the template has none of them.
+	BaseTemplate string
 	HistoryLimit int32
 	Paused       bool
 	// TakenOn means that it has our annotation, and Held that its own progress deadline is off too.
@@ -102,7 +109,9 @@ type ReplicaSet struct {
 	Number int64
 	// Current means that it has the Deployment's template.
 	Current bool
-	Mark    Mark
+	// OtherAnnotations are the keys in which its template differs from the Deployment's, if only annotations do.
+	OtherAnnotations []string
+	Mark             Mark
 	// Size is spec.replicas, Pods status.replicas.
 	Size, Pods, Available int32
 	// Observed means that Pods and Available answer to Size.
@@ -119,6 +128,14 @@ type ReplicaSet struct {
 	Failure string
 	// Stale counts the pods that a restart has yet to replace, and StaleUnready those of them that serve nothing.
 	Stale, StaleUnready int32
+	// RestartBefore is the cut-off of the last restart that the template asked of it.
+	RestartBefore time.Time
+	ConfigMaps    ConfigMapUse
+	// Metadata is the role's that its template has, and PodMetadata the one that all of its pods have, or nil if that is unknown.
+	Metadata    podmeta.Encoded
+	PodMetadata *podmeta.Encoded
+	// PodsMarked means that some of its pods may have a role's metadata.
+	PodsMarked bool
 }
 
 // Mark is what a ReplicaSet remembers, so that it outlives a deleted Shift.

@@ -10,8 +10,8 @@ import (
 // ReplicaSet and the Deployment. This file alone reads and writes those records.
 
 // verdictOf returns a ReplicaSet's mark, unless another record knows of a later abort. entry is its own in the status, if any.
-func verdictOf(rs ReplicaSet, entry *v1alpha1.Revision, d Deployment, orders orders) Mark {
-	aborted := entry != nil && leavesAborted(entry.Leaving) || orders.abortedLast(rs.Hash) || rs.Current && d.Aborted
+func verdictOf(rs *replicaSet, entry *v1alpha1.Revision, d Deployment, orders orders) Mark {
+	aborted := entry != nil && leavesAborted(entry.Leaving) || orders.abortedLast(rs.Hash) || (rs.Current || rs.restartsOnly) && d.Aborted
 	if rs.Mark == MarkPromoted && aborted {
 		return MarkRejected
 	}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/meshes"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 )
@@ -101,10 +102,10 @@ func (t Templates) Running() (revisions []string) {
 	return revisions
 }
 
-// Labels returns a copy of the labels in a revision's template, without its hash, or nil if it has no ReplicaSet.
+// Labels returns a copy of the labels in a revision's template, without its hash or its role's, or nil if it has no ReplicaSet.
 func (t Templates) Labels(revision string) (labels map[string]string) {
 	if rs := t.set(revision); rs != nil {
-		labels = maps.Clone(rs.Spec.Template.Labels)
+		labels = maps.Clone(podmeta.Without(rs.Spec.Template.ObjectMeta).Labels)
 	} else if revision == Newest {
 		labels = maps.Clone(t.newest.Labels)
 	}

@@ -18,6 +18,8 @@ func (w *world) changeWorkload(a story.Action) bool {
 	switch d := &k.deployment; a.Verb {
 	case story.Apply:
 		d.image = a.Image
+	case story.Annotate:
+		d.stamp = k.nextVersion()
 	case story.Scale:
 		d.replicas = a.Count
 	case story.Unpause:
@@ -99,6 +101,10 @@ func (w *world) troublePods(a story.Action) bool {
 		if set := k.setOf(a.Image); set != nil {
 			k.removeSet(set)
 		}
+	case story.ConfigMap:
+		k.image(a.Image).configMap = configMap(a.Word)
+		k.startHeld(a.Image)
+		w.changed()
 	case story.Churn:
 		k.image(a.Image).churning = true
 		k.stir()

@@ -35,7 +35,7 @@ func (c *checker) checkBudget(set *replicaSet, size int32) {
 		// Rounding may cost a pod for each revision past the first.
 		pods -= others
 	}
-	if surge >= 0 && size > set.Size && pods+size > c.demand()+surge {
+	if surge >= 0 && size > set.Size && pods+size > c.demand()+surge+c.keptForConfigMap() {
 		c.w.fail("budget: %s grows to %d, past %d replicas and a surge of %d", set.Hash, size, c.demand(), surge)
 	}
 	if lost := c.available(set) - size; unavailable >= 0 && lost > 0 && available-lost < c.demand()-unavailable {
@@ -57,6 +57,7 @@ func (c *checker) available(set *replicaSet) int32 {
 // evicting is told before a ready pod is evicted.
 func (c *checker) evicting(set *replicaSet) {
 	w := c.w
+	c.checkConfigMap(set, "has a pod evicted")
 	if left, needed := min(set.readyBy(w.now), set.Size)-1, c.podsNeeded(set.Hash); left < needed && !w.controller.stale() {
 		w.fail("drain before shrink: an eviction leaves %s %d of the %d pods that it needs", set.Hash, left, needed)
 	}

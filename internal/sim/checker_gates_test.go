@@ -16,6 +16,8 @@ type gates struct {
 	// promoted lists the revisions that were stable and have not since been aborted
 	// or made to run their steps again, the latest last.
 	promoted []string
+	// image is that of the last status's attempt.
+	image string
 	// abortedImage must not roll out again without a retry or another template.
 	abortedImage string
 	// mustBeNoted means that a whole pass has seen the abort since the Deployment was last written afresh.
@@ -100,6 +102,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 		// The order counts even if the next template is read in the same pass, and no status shows the outcome.
 		g.demote(before.Revision)
 	}
+	c.checkSameRevision(before, rollout, image)
 	var from int32
 	if before.Revision != rollout.Revision || before.Outcome != "" && before.Outcome != rollout.Outcome {
 		g.earned = earned{full: c.checkReturn(rollout), enteredAt: w.now}

@@ -82,6 +82,7 @@ func (c *checker) changing(set *replicaSet, change planner.Change) {
 		c.gates.demote(set.Hash)
 	}
 	c.checkReach(set, change.Size)
+	c.checkTemplate(set, change)
 	if !w.controller.stale() {
 		c.checkBudget(set, change.Size)
 		c.checkPause(set, change.Size)

@@ -48,6 +48,7 @@ type cachedSet struct {
 	planner.ReplicaSet
 	version int64
 	image   string
+	stamp   int64
 }
 
 func (c *cache) set(hash string) *cachedSet {
@@ -126,6 +127,10 @@ func (c *controller) planAndApply() (*planner.Plan, error) {
 	c.memory.Inform(&c.snapshot)
 	c.memory.ListRecords(&c.snapshot, c.listRecords)
 	plan := planner.Make(&c.snapshot)
+	if plan.ReadConfigMaps != "" {
+		c.observeConfigMaps(plan.ReadConfigMaps)
+		plan = planner.Make(&c.snapshot)
+	}
 	if c.demand = c.snapshot.Deployment.Replicas; plan.Status.Autoscaling != nil {
 		c.demand = plan.Status.Replicas
 	}
@@ -144,7 +149,7 @@ func (c *controller) refresh() {
 	all := planner.NeedsFullList(c.describeDeployment(), status) || k.set(status.Stable) == nil
 	for _, set := range k.sets {
 		if (set.Labelled || set.Inherited || all) && set.ownership().Belongs() {
-			c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name})
+			c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp})
 		}
 	}
 }
@@ -153,7 +158,7 @@ func (c *controller) describeDeployment() planner.Deployment {
 	d := &c.cache.deployment
 	return planner.Deployment{
 		Generation: d.generation, Observed: d.observed >= d.generation, Replicas: d.replicas,
-		Template: d.digest(), HistoryLimit: historyLimit, Paused: d.paused, TakenOn: d.held, Held: d.held, Condition: d.condition,
+		Template: d.digest(), BaseTemplate: d.baseIfStamped(), HistoryLimit: historyLimit, Paused: d.paused, TakenOn: d.held, Held: d.held, Condition: d.condition,
 		UID: d.typedUID(), Created: epoch.Add(d.created), AbortNoted: d.aborted != "", Aborted: d.aborted == d.image,
 	}
 }
@@ -169,7 +174,7 @@ func (c *controller) observe() {
 	s.Autoscaler = c.cache.autoscaler
 	s.PodsCounted = planner.NeedsPodCount(s.Status, s.Now)
 	for _, set := range c.cache.sets {
-		set.Current = set.image == c.cache.deployment.image
+		c.describePods(&set)
 		if live := w.kube.set(set.Hash); s.PodsCounted && live != nil {
 			set.Available = min(set.Available, live.readyBy(w.now))
 			set.Stale, set.StaleUnready = live.countStale(s.Status.Restart.Before.Sub(epoch), w.now)

@@ -102,6 +102,9 @@ func (w *world) leftOver(stable *replicaSet) string {
 			history++
 		}
 	}
+	if problem := w.unfinishedPods(stable); problem != "" {
+		return problem
+	}
 	if history > historyLimit {
 		return "the history is not pruned"
 	}

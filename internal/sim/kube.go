@@ -32,6 +32,8 @@ type deployment struct {
 	replicas                      int32
 	image                         string
 	paused, held                  bool
+	// stamp is the value of Reloader's annotation on the template, or 0.
+	stamp int64
 	// uid is 0 for the first Deployment.
 	uid      int64
 	created  time.Duration
@@ -45,6 +47,14 @@ func (d *deployment) typedUID() types.UID { return types.UID(strconv.FormatInt(d
 
 // digest is the template's, which takes in the UID.
 func (d *deployment) digest() string {
+	if d.stamp == 0 {
+		return d.baseDigest()
+	}
+	return d.baseDigest() + "+" + strconv.FormatInt(d.stamp, 10)
+}
+
+// baseDigest leaves out the annotation.
+func (d *deployment) baseDigest() string {
 	if d.uid == 0 {
 		return d.image
 	}
@@ -56,6 +66,7 @@ type replicaSet struct {
 	planner.ReplicaSet
 	version int64
 	image   *image
+	stamp   int64
 	pods    []pod
 	// adopted counts the orphaned pods that it has found, and that its status has yet to show.
 	adopted int32
@@ -186,14 +197,14 @@ func (k *kube) rollNatively() {
 	for _, set := range k.sets {
 		if set.Controlled {
 			size, available, number = size+set.Size, available+min(set.Available, set.Size), max(number, set.Number)
-			if current == nil && set.image.name == d.image {
+			if current == nil && set.image.name == d.image && set.stamp == d.stamp && set.Metadata == "" {
 				current = set
 			}
 		}
 	}
 	if current == nil {
 		current = k.addSet(d.image+"."+strconv.FormatInt(k.nextVersion(), 10), d.image, number+1)
-		current.Controlled = true
+		current.Controlled, current.stamp = true, d.stamp
 	}
 	k.resize(current, min(d.replicas, current.Size+max(0, d.replicas+(d.replicas+3)/4-size)))
 	spare := available - (d.replicas - d.replicas/4)

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 )
 
 type pod struct {
 	created time.Duration
 	// readyAt is never while the pod is held or broken.
-	readyAt time.Duration
-	broken  bool
+	readyAt  time.Duration
+	broken   bool
+	metadata podmeta.Encoded
 }
 
 // image is how the pods of one template behave.
@@ -20,8 +23,9 @@ type image struct {
 	held     bool
 	admitted int32
 	// churning evicts a pod whenever all are ready.
-	churning bool
-	created  int32
+	churning  bool
+	created   int32
+	configMap configMap
 }
 
 func (k *kube) image(name string) *image {
@@ -62,7 +66,7 @@ func (k *kube) syncSet(set *replicaSet) {
 		set.pods = set.pods[:set.Size]
 	}
 	for len(set.pods) < int(set.Size) {
-		set.pods = append(set.pods, pod{created: now, readyAt: never})
+		set.pods = append(set.pods, pod{created: now, readyAt: never, metadata: set.Metadata})
 		set.image.created++
 		k.startPod(set.image, &set.pods[len(set.pods)-1])
 	}
@@ -75,6 +79,9 @@ func (k *kube) syncSet(set *replicaSet) {
 
 // startPod gives a pod its time to become ready, unless its image is held.
 func (k *kube) startPod(img *image, p *pod) {
+	if img.configMap == configMapDeleted {
+		return
+	}
 	if img.held {
 		if img.admitted == 0 {
 			return

@@ -126,7 +126,7 @@ func (c *controller) NoteAbort(aborted bool) error {
 }
 
 func (c *controller) RestoreTemplate(hash string) error {
-	return c.editDeployment(func(d *deployment) { d.image = c.cache.set(hash).image })
+	return c.editDeployment(func(d *deployment) { d.image, d.stamp = c.cache.set(hash).image, c.cache.set(hash).stamp })
 }
 
 func (c *controller) RestoreReplicas(replicas int32) error {
@@ -139,7 +139,7 @@ func (c *controller) editSet(hash string, edit func(*replicaSet)) error {
 	return c.write(replicaSets, set != nil && set.version == cached.version, func() {
 		edit(set)
 		k.touch(set)
-		cached.ReplicaSet, cached.version = set.ReplicaSet, set.version
+		cached.ReplicaSet, cached.version, cached.stamp = set.ReplicaSet, set.version, set.stamp
 	})
 }
 
@@ -149,16 +149,17 @@ func (c *controller) WriteReplicaSet(change planner.Change) error {
 		c.w.observer.changing(set, change)
 		set.Number, set.Mark, set.Controlled, set.Labelled = change.Number, change.Mark, change.Controlled, true
 		set.ownerless, set.borrowed, set.Inherited = false, !change.Controlled, false
+		c.changeTemplate(set, change)
 		k.resize(set, change.Size)
 	}
 	if !change.Create {
 		return c.editSet(change.Hash, edit)
 	}
-	asRead := change.Template != "" || k.deployment.image == c.cache.deployment.image
+	asRead := change.Template != "" || k.deployment.image == c.cache.deployment.image && k.deployment.stamp == c.cache.deployment.stamp
 	return c.write(replicaSets, k.set(change.Hash) == nil && asRead, func() {
 		set := k.addSet(change.Hash, cmp.Or(change.Template, c.cache.deployment.image), change.Number)
 		edit(set)
-		c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name})
+		c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp})
 	})
 }
 
@@ -199,10 +200,12 @@ func (c *controller) SetCondition(condition planner.Condition) error {
 }
 
 func (c *controller) HandBackReplicaSet(hash string) error {
-	if c.w.observer.handingBack(); c.cache.set(hash).Controlled {
+	if c.w.observer.handingBack(); c.cache.set(hash).Controlled && c.cache.set(hash).Metadata == "" {
 		return nil
 	}
-	return c.editSet(hash, func(set *replicaSet) { set.Controlled, set.ownerless, set.borrowed = true, false, false })
+	return c.editSet(hash, func(set *replicaSet) {
+		set.Controlled, set.ownerless, set.borrowed, set.Metadata = true, false, false, ""
+	})
 }
 
 func (c *controller) ReleaseDeployment(release planner.Release) error {
@@ -214,6 +217,7 @@ func (c *controller) ReleaseDeployment(release planner.Release) error {
 
 func (c *controller) UnmarkReplicaSet(hash string) error {
 	return c.editSet(hash, func(set *replicaSet) {
+		set.PodsMarked, set.RestartBefore = false, time.Time{}
 		if set.Labelled, set.Inherited = false, false; set.Mark != planner.MarkAborted {
 			set.Mark = planner.Unmarked
 		}
@@ -223,6 +227,6 @@ func (c *controller) UnmarkReplicaSet(hash string) error {
 // FreeOrphan is part of a deletion, which the model makes in one step.
 func (c *controller) FreeOrphan(hash string) error {
 	set := c.w.kube.set(hash)
-	set.borrowed, set.Inherited = false, false
+	set.borrowed, set.Inherited, set.Metadata = false, false, ""
 	return nil
 }

@@ -1,9 +1,6 @@
 package workload
 
 import (
-	"maps"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,9 +31,9 @@ func borrow(d *appsv1.Deployment, rs *appsv1.ReplicaSet) {
 	}
 }
 
-// HandBack reverses borrow.
+// HandBack reverses borrow, and gives rs the template that its user wrote.
 func HandBack(d *appsv1.Deployment, rs *appsv1.ReplicaSet) {
-	if metav1.IsControlledBy(rs, d) {
+	if removeRoleMetadata(rs); metav1.IsControlledBy(rs, d) {
 		return
 	}
 	ownerReference(d, rs).Controller = new(true)
@@ -54,6 +51,7 @@ func ownerReference(d *appsv1.Deployment, rs *appsv1.ReplicaSet) *metav1.OwnerRe
 // Disown lets the next Deployment with a deleted one's selector adopt its
 // ReplicaSet. The mark stays, so that stable is still known for stable.
 func Disown(rs *appsv1.ReplicaSet) {
+	removeRoleMetadata(rs)
 	// Its selector is the Deployment's, and the hash.
 	restoreLabels(rs.Spec.Selector, rs)
 	delete(rs.Labels, OwnerLabel)
@@ -77,9 +75,5 @@ func selectableKeys(selector *metav1.LabelSelector, rs *appsv1.ReplicaSet) (keys
 			keys = append(keys, key)
 		}
 	}
-	keys = slices.AppendSeq(keys, maps.Keys(selector.MatchLabels))
-	for _, requirement := range selector.MatchExpressions {
-		keys = append(keys, requirement.Key)
-	}
-	return keys
+	return append(keys, selectorKeys(selector)...)
 }

@@ -3,12 +3,10 @@ package workload
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"maps"
 	"math"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
@@ -42,19 +40,21 @@ type original struct {
 // IsHeld reports whether d has been taken on.
 func IsHeld(d *appsv1.Deployment) bool { return metav1.HasAnnotation(d.ObjectMeta, HeldAnnotation) }
 
-// Describe returns the planner's view of a Deployment.
-func Describe(d *appsv1.Deployment) planner.Deployment {
+// Describe returns the planner's view of a Deployment, under a policy with those restartAnnotations.
+func Describe(d *appsv1.Deployment, restartKeys ...string) planner.Deployment {
+	// A note of the whole template was written before one of its annotations was listed.
 	aborted, noted := d.Annotations[AbortedAnnotation]
 	return planner.Deployment{
 		Name:            d.Name,
 		UID:             d.UID,
 		Created:         d.CreationTimestamp.Time,
 		AbortNoted:      noted,
-		Aborted:         noted && aborted == AbortNote(d),
+		Aborted:         noted && (aborted == AbortNote(d, restartKeys...) || aborted == AbortNote(d)),
 		Generation:      d.Generation,
 		Observed:        d.Status.ObservedGeneration >= d.Generation,
 		Replicas:        ptr.Deref(d.Spec.Replicas, 1),
 		Template:        TemplateDigest(d),
+		BaseTemplate:    baseDigest(d, restartKeys),
 		HistoryLimit:    ptr.Deref(d.Spec.RevisionHistoryLimit, 10),
 		Paused:          d.Spec.Paused,
 		OwnsUsersFields: IsHeld(d) && ownsUsersFields(d),
@@ -66,8 +66,11 @@ func Describe(d *appsv1.Deployment) planner.Deployment {
 	}
 }
 
-// AbortNote returns the AbortedAnnotation for d's template. It leaves the UID out, so that it survives a restore.
-func AbortNote(d *appsv1.Deployment) string { return digest(templateText(&d.Spec.Template)) }
+// AbortNote returns the AbortedAnnotation for d's template. It leaves
+// out the UID and the restart annotations, so that it survives a restore and a restart.
+func AbortNote(d *appsv1.Deployment, restartKeys ...string) string {
+	return digest(templateText(asWritten(&d.Spec.Template, restartKeys...)))
+}
 
 // leftByUs reports whether a released Deployment's pause is not the user's wish.
 func leftByUs(d *appsv1.Deployment) bool {
@@ -123,22 +126,6 @@ func PauseForUninstall(d *appsv1.Deployment) {
 	metav1.SetMetaDataLabel(&d.ObjectMeta, UninstallLabel, "true")
 }
 
-// SameTemplate reports whether two pod templates differ at most in their pod-template-hash.
-func SameTemplate(a, b *corev1.PodTemplateSpec) bool {
-	if len(a.Spec.Containers) != len(b.Spec.Containers) || len(a.Spec.Containers) > 0 && a.Spec.Containers[0].Image != b.Spec.Containers[0].Image {
-		// Most history differs here, and the full comparison is slow.
-		return false
-	}
-	return equality.Semantic.DeepEqual(withoutHash(a), withoutHash(b))
-}
-
-func withoutHash(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	bare := *template
-	bare.Labels = maps.Clone(template.Labels)
-	delete(bare.Labels, HashLabel)
-	return &bare
-}
-
 // TemplateDigest returns the pod-template-hash that we give d's template. It
 // takes in the UID, so no two Deployments share a hash in Services or metrics.
 func TemplateDigest(d *appsv1.Deployment) string {
@@ -147,7 +134,7 @@ func TemplateDigest(d *appsv1.Deployment) string {
 
 func templateText(template *corev1.PodTemplateSpec) []byte {
 	// Marshalling a template that came from the API server cannot fail.
-	text, _ := json.Marshal(withoutHash(template))
+	text, _ := json.Marshal(asWritten(template))
 	return text
 }
 

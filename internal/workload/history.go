@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"sync"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,30 +8,19 @@ import (
 )
 
 // Abridge replaces the pod template of a ReplicaSet that has no pods with its
-// labels and a digest. History is most of a cache, and that is all that a pass needs of it.
+// metadata and a digest. History is most of a cache, and that is all that a pass needs of it.
 func Abridge(rs *appsv1.ReplicaSet) {
 	if IsAbridged(rs) || rs.Spec.Replicas == nil || *rs.Spec.Replicas > 0 || rs.Status.Replicas > 0 {
 		return
 	}
 	// A template has no UID of its own, so that field is free to hold the digest.
-	kept := metav1.ObjectMeta{Labels: rs.Spec.Template.Labels, UID: abridgedTemplate(&rs.Spec.Template)}
+	kept := metav1.ObjectMeta{Labels: rs.Spec.Template.Labels, Annotations: rs.Spec.Template.Annotations, UID: abridgedTemplate(&rs.Spec.Template)}
 	rs.Spec.Template, rs.Spec.Selector = corev1.PodTemplateSpec{ObjectMeta: kept}, nil
 }
 
 // IsAbridged reports whether rs has to be read again for its template.
 func IsAbridged(rs *appsv1.ReplicaSet) bool { return len(rs.Spec.Template.Spec.Containers) == 0 }
 
-// hasTemplateOf returns a test for the ReplicaSets that have d's template.
-func hasTemplateOf(d *appsv1.Deployment) func(*appsv1.ReplicaSet) bool {
-	wanted := sync.OnceValue(func() types.UID { return abridgedTemplate(&d.Spec.Template) })
-	return func(rs *appsv1.ReplicaSet) bool {
-		if IsAbridged(rs) {
-			return rs.Spec.Template.UID == wanted()
-		}
-		return SameTemplate(&d.Spec.Template, &rs.Spec.Template)
-	}
-}
-
 func abridgedTemplate(template *corev1.PodTemplateSpec) types.UID {
-	return types.UID(digest(templateText(template)))
+	return types.UID(digest(templateText(withoutAnnotations(template))))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
@@ -28,6 +30,8 @@ const (
 	OwnerLabel = kit.LabelDeploymentUID
 	// MarkAnnotation holds a ReplicaSet's planner.Mark.
 	MarkAnnotation = v1alpha1.AnnotationState
+	// PodsAnnotation is on a ReplicaSet whose pods may have a role's labels and annotations.
+	PodsAnnotation = "plimsoll.dev/pods-have-metadata"
 	// NumberAnnotation is Kubernetes's own revision number.
 	NumberAnnotation = "deployment.kubernetes.io/revision"
 	// HashLabel names a revision on its ReplicaSet and pods.
@@ -60,18 +64,18 @@ func ownerIndex(d *appsv1.Deployment, rs *appsv1.ReplicaSet) int {
 
 // DescribeReplicaSets returns the planner's view of d's ReplicaSets.
 func DescribeReplicaSets(d *appsv1.Deployment, sets ...appsv1.ReplicaSet) []planner.ReplicaSet {
-	views, current := make([]planner.ReplicaSet, len(sets)), hasTemplateOf(d)
+	views, compare := make([]planner.ReplicaSet, len(sets)), comparedWith(d)
 	for i := range sets {
-		views[i] = describeReplicaSet(d, &sets[i], current(&sets[i]))
+		views[i] = describeReplicaSet(d, &sets[i])
+		views[i].Current, views[i].OtherAnnotations = compare(&sets[i])
 	}
 	return views
 }
 
-func describeReplicaSet(d *appsv1.Deployment, rs *appsv1.ReplicaSet, current bool) planner.ReplicaSet {
+func describeReplicaSet(d *appsv1.Deployment, rs *appsv1.ReplicaSet) planner.ReplicaSet {
 	view := planner.ReplicaSet{
 		Hash:       Hash(rs),
 		Number:     Number(rs),
-		Current:    current,
 		Mark:       MarkOf(rs),
 		Images:     Images(&rs.Spec.Template),
 		Size:       ptr.Deref(rs.Spec.Replicas, 1),
@@ -80,6 +84,11 @@ func describeReplicaSet(d *appsv1.Deployment, rs *appsv1.ReplicaSet, current boo
 		Observed:   rs.Status.ObservedGeneration >= rs.Generation,
 		Controlled: metav1.IsControlledBy(rs, d),
 		Labelled:   rs.Labels[OwnerLabel] == string(d.UID),
+
+		RestartBefore: restartBefore(rs),
+		ConfigMaps:    configMapUse(&rs.Spec.Template.Spec, &d.Spec.Template.Spec),
+		Metadata:      podmeta.Of(&rs.Spec.Template.ObjectMeta),
+		PodsMarked:    metav1.HasAnnotation(rs.ObjectMeta, PodsAnnotation),
 	}
 	view.Inherited = !view.Labelled && rs.Labels[OwnerLabel] != ""
 	for _, condition := range rs.Status.Conditions {
@@ -114,7 +123,8 @@ func newReplicaSet(d *appsv1.Deployment, template *corev1.PodTemplateSpec, chang
 // Change gives rs the state that the plan wants.
 func Change(d *appsv1.Deployment, rs *appsv1.ReplicaSet, change planner.Change) {
 	rs.Spec.Replicas = &change.Size
-	if hasTemplateOf(d)(rs) {
+	removeRoleMetadata(rs)
+	if current, _ := comparedWith(d)(rs); current {
 		rs.Spec.MinReadySeconds = max(d.Spec.MinReadySeconds, int32(math.Ceil(change.MinReady.Seconds())))
 	}
 	metav1.SetMetaDataLabel(&rs.ObjectMeta, OwnerLabel, string(d.UID))
@@ -128,12 +138,26 @@ func Change(d *appsv1.Deployment, rs *appsv1.ReplicaSet, change planner.Change) 
 	} else {
 		borrow(d, rs)
 	}
+	if !change.RestartBefore.IsZero() {
+		rs.Annotations[RestartAnnotation] = change.RestartBefore.UTC().Format(time.RFC3339)
+	}
+	if delete(rs.Annotations, PodsAnnotation); change.PodsMarked {
+		rs.Annotations[PodsAnnotation] = "true"
+	}
+	// Last, because borrowing and handing back go by the template's own labels.
+	rs.Spec.Template.ObjectMeta = podmeta.With(rs.Spec.Template.ObjectMeta, change.Metadata)
+}
+
+func removeRoleMetadata(rs *appsv1.ReplicaSet) {
+	rs.Spec.Template.ObjectMeta = podmeta.Without(rs.Spec.Template.ObjectMeta)
 }
 
 // Unmark removes our traces from a released Deployment's ReplicaSet, but for an
 // abort, which must hold if the Deployment is taken on again.
 func Unmark(rs *appsv1.ReplicaSet) {
 	delete(rs.Labels, OwnerLabel)
+	delete(rs.Annotations, RestartAnnotation)
+	delete(rs.Annotations, PodsAnnotation)
 	// The Deployment controller copies the Deployment's annotations to its ReplicaSets.
 	delete(rs.Annotations, HeldAnnotation)
 	delete(rs.Annotations, AbortedAnnotation)

@@ -8,15 +8,17 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 )
 
-// Template is a pod template as JSON, without its pod-template-hash. Templates
+// Template is a pod template as JSON, without its pod-template-hash or a role's metadata. Templates
 // are copied in this form because our Go types drop the fields of a newer Kubernetes.
 type Template string
 
@@ -28,9 +30,22 @@ func ReadTemplate(ctx context.Context, live client.Reader, kind string, key clie
 		return "", err
 	}
 	unstructured.RemoveNestedField(object.Object, "spec", "template", "metadata", "labels", HashLabel)
-	template, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template")
-	text, err := json.Marshal(template)
+	fields, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template")
+	template := &unstructured.Unstructured{}
+	template.Object, _ = fields.(map[string]any)
+	if added := (metav1.ObjectMeta{Labels: template.GetLabels(), Annotations: template.GetAnnotations()}); metav1.HasAnnotation(added, podmeta.ReplacedAnnotation) {
+		setMetadata(template, podmeta.Without(added))
+	}
+	text, err := json.Marshal(template.Object)
 	return Template(text), err
+}
+
+func setMetadata(template *unstructured.Unstructured, metadata metav1.ObjectMeta) {
+	if len(metadata.Annotations) == 0 {
+		metadata.Annotations = nil
+	}
+	template.SetLabels(metadata.Labels)
+	template.SetAnnotations(metadata.Annotations)
 }
 
 // Is reports whether t is the template that d has, as far as our types can tell.
@@ -47,7 +62,7 @@ func NewReplicaSet(d *appsv1.Deployment, template Template, change planner.Chang
 		return nil, fmt.Errorf("reading the pod template: %w", err)
 	}
 	typed := newReplicaSet(d, &known, change)
-	whole.SetLabels(typed.Spec.Template.Labels)
+	setMetadata(&whole, typed.Spec.Template.ObjectMeta)
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	if err != nil {
 		return nil, err

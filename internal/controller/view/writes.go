@@ -78,7 +78,8 @@ func (c *Client) wrote(object client.Object, deleting bool, err error) error {
 
 func (c *Client) expect(object client.Object, w write) {
 	kind, err := c.GroupVersionKindFor(object)
-	if err != nil {
+	// Pods are never cached, so there is nothing to wait for.
+	if err != nil || kind.Kind == "Pod" {
 		return
 	}
 	_, generic := object.(*unstructured.Unstructured)

@@ -20,6 +20,8 @@ const (
 	Resume       Verb = "resume"
 	Undo         Verb = "undo"
 	Restart      Verb = "restart"
+	Annotate     Verb = "annotate"
+	ConfigMap    Verb = "configmap"
 	Hold         Verb = "hold"
 	Admit        Verb = "admit"
 	Release      Verb = "release"
@@ -118,6 +120,8 @@ var forms = []form{
 	{StaleReads, []operand{span}, nil, "its cache stands still for that long", true},
 	{Start, []operand{span}, nil, "how long a pod takes to become ready", false},
 	{Spread, []operand{span}, nil, "how much longer the slowest pods take", false},
+	{Annotate, nil, nil, "change only Reloader's annotation on the pod template", false},
+	{ConfigMap, []operand{image, choice}, []string{"present", "deleted", "unreadable"}, "that image's pods need a ConfigMap of their own, which is so", false},
 	{NewBackends, []operand{choice}, []string{"refused", "allowed"}, "whether the meshes can make a backend", false},
 	{OrphanSet, []operand{image}, nil, "a ReplicaSet is deleted, and its pods live on", false},
 	{Recreate, []operand{choice, image}, []string{"cascade", "orphan"}, "the Deployment is deleted, and created with that image", false},

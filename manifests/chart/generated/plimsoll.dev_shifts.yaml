@@ -1202,7 +1202,7 @@ spec:
                 format: int32
                 type: integer
               restart:
-                description: Restart is the progress of a restart order.
+                description: Restart is the progress of a restart.
                 properties:
                   before:
                     description: Before is the creation time below which a pod is
@@ -1211,7 +1211,12 @@ spec:
                     type: string
                   done:
                     type: boolean
+                  forTemplate:
+                    description: ForTemplate means that a change of one of the policy's
+                      restartAnnotations asked for it.
+                    type: boolean
                   id:
+                    description: ID is that of the last restart order, if any.
                     type: string
                   left:
                     description: Left counts the pods still to be replaced in the
@@ -1331,6 +1336,10 @@ spec:
                   backgroundFrom:
                     format: int32
                     type: integer
+                  baseTemplate:
+                    description: BaseTemplate is that digest without the policy's
+                      restartAnnotations, if the template has any.
+                    type: string
                   cap:
                     description: Cap says why the canary has less than SetWeight.
                     properties:
@@ -1928,6 +1937,20 @@ spec:
                 description: Stable is the pod-template-hash of the last promoted
                   revision.
                 type: string
+              stableConfigMaps:
+                description: StableConfigMaps is set while stable may be unable to
+                  start a pod, and so gives none up.
+                properties:
+                  missing:
+                    description: Missing names the ConfigMaps that its pods need,
+                      and that did not exist when they were last read.
+                    items:
+                      type: string
+                    type: array
+                  unread:
+                    description: Unread is why they could not be read.
+                    type: string
+                type: object
               stableTemplate:
                 description: StableTemplate is kept while the Deployment has another,
                   so that stable's ReplicaSet can be made again.

@@ -90,9 +90,16 @@ core:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - list
+  - patch
 - apiGroups:
   - ""
   resources:
