@@ -52,6 +52,12 @@ analysis:
   # Let the controller run Jobs as checks.
   jobs: true
 
+notifications:
+  # What they call this cluster.
+  clusterName: ""
+  # The URL that they link to. It may hold {{cluster}}, {{namespace}}, {{deployment}}, {{attempt}} and {{revision}}.
+  link: ""
+
 crds:
   # Turn off to apply manifests/crds yourself, or for a second release.
   install: true

@@ -72,6 +72,12 @@ spec:
             {{- range .Values.analysis.allowAddresses }}
             - {{ printf "--allow-address=%s" . | quote }}
             {{- end }}
+            {{- with (.Values.notifications).clusterName }}
+            - {{ printf "--cluster-name=%s" . | quote }}
+            {{- end }}
+            {{- with (.Values.notifications).link }}
+            - {{ printf "--notification-link=%s" . | quote }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
