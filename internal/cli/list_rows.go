@@ -13,6 +13,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/steer"
+	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
 // rows returns the heading, and a row for each rollout.
@@ -70,11 +71,11 @@ func waitingCell(status *v1alpha1.ShiftStatus, now time.Time) string {
 func imageCells(s steer.State) (current, stable string) {
 	current, stable = "-", "-"
 	if s.Deployment != nil {
-		current = strings.Join(steer.ImagesOf(&s.Deployment.Spec.Template), ",")
+		current = strings.Join(workload.Images(&s.Deployment.Spec.Template), ",")
 	}
 	var template corev1.PodTemplateSpec
 	if kept := s.Status().StableTemplate; kept != nil && json.Unmarshal([]byte(kept.JSON), &template) == nil {
-		stable = strings.Join(steer.ImagesOf(&template), ",")
+		stable = strings.Join(workload.Images(&template), ",")
 	}
 	return current, stable
 }

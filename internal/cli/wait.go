@@ -166,8 +166,8 @@ func (w *waiter) choose(v steer.View) (string, error) {
 		return "waiting for the undo to start", nil
 	}
 	switch {
-	case w.image != "" && !slices.ContainsFunc(steer.ImagesOf(template), func(image string) bool { return sameImage(w.image, image) }):
-		return fmt.Sprintf("waiting for the template to use %s; it has %s", w.image, strings.Join(steer.ImagesOf(template), ", ")), nil
+	case w.image != "" && !slices.ContainsFunc(workload.Images(template), func(image string) bool { return sameImage(w.image, image) }):
+		return fmt.Sprintf("waiting for the template to use %s; it has %s", w.image, strings.Join(workload.Images(template), ", ")), nil
 	case w.revision == "":
 		w.template = template
 	case v.Shift == nil || v.ChangeUnread():

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
@@ -91,7 +90,7 @@ func HistoryOf(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) H
 			Current:     workload.SameTemplate(&deployment.Spec.Template, &rs.Spec.Template),
 			Available:   rs.Status.AvailableReplicas,
 			Created:     rs.CreationTimestamp.UTC(),
-			Images:      ImagesOf(&rs.Spec.Template),
+			Images:      workload.Images(&rs.Spec.Template),
 			ChangeCause: rs.Annotations["kubernetes.io/change-cause"],
 			ReplicaSet:  &rs,
 		}
@@ -106,14 +105,6 @@ func HistoryOf(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet) H
 		revisions = append(revisions, r)
 	}
 	return revisions
-}
-
-func ImagesOf(template *corev1.PodTemplateSpec) []string {
-	var images []string
-	for _, container := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
-		images = append(images, container.Image)
-	}
-	return images
 }
 
 // Newest returns the last revision that fits, or nil.
