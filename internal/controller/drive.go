@@ -60,7 +60,7 @@ func driveOnce(ctx context.Context, runner passRunner, direct client.Client, key
 
 // newDirectRunner returns a runner with no cache, which knows the marks of some namespaces.
 func newDirectRunner(ctx context.Context, direct client.Client, adapters Adapters, namespaces []string) (passRunner, error) {
-	r := passRunner{adapters: adapters, live: direct, marks: newMarks()}
+	r := passRunner{adapters: adapters, live: direct, freezes: listFreezes(direct), marks: newMarks()}
 	_, err := r.marks.search(ctx, direct, namespaces, append(routeResources(adapters), schema.GroupResource{Resource: "services"}))
 	return r, err
 }

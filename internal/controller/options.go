@@ -24,7 +24,9 @@ type Options struct {
 	Namespaces []string
 	Shard      string
 	Workers    int
-	Policies   workload.PolicySources
+	// ClusterFreezes is false for a controller that may read nothing outside its namespaces.
+	ClusterFreezes bool
+	Policies       workload.PolicySources
 
 	LeaderElect    bool
 	LeaseNamespace string
@@ -41,6 +43,7 @@ func (o *Options) BindFlags(flags *pflag.FlagSet, list []providers.Descriptor) {
 	flags.StringVar(&o.PprofAddress, "pprof-bind-address", "0", "where to serve Go's profiles; 0 for nowhere")
 	flags.StringSliceVar(&o.Namespaces, "namespaces", nil, "manage only these namespaces (default: all)")
 	flags.StringVar(&o.Shard, "shard", "", "manage the namespaces labelled "+ShardLabel+"=NAME; \""+DefaultShard+"\" also takes those with no label")
+	flags.BoolVar(&o.ClusterFreezes, "cluster-freezes", true, "obey ClusterFreezes, which takes a ClusterRole even with --namespaces")
 	flags.IntVar(&o.Workers, "workers", 8, "how many Deployments to work on at once")
 	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that replicas can stand by")
 	flags.StringVar(&o.LeaseNamespace, "leader-election-namespace", "", "namespace of the Leases (default: the pod's, or the context's)")

@@ -33,7 +33,9 @@ type passRunner struct {
 	adapters Adapters
 	live     client.Client
 	marks    *marks
-	// policies, shard and limiter are nil outside a controller.
+	freezes  freezeReader
+	// names, policies, shard and limiter are nil outside a controller.
+	names    nameCheck
 	policies *policyCaches
 	shard    *string
 	limiter  *resizeLimiter
@@ -64,6 +66,7 @@ func (r passRunner) prepare(ctx context.Context, cached client.Client, key types
 func (r passRunner) run(ctx context.Context, o *objects, m *memory) (*planner.Plan, error) {
 	s, w := &o.snapshot, writer{o, ctx}
 	err := o.observe(ctx, m)
+	s.Freezes, s.NamesVerified = r.freezes(ctx, o.key), r.names != nil && hasNewNames(o.shift) && r.names(ctx, o.key.Namespace)
 	s.Now = time.Now().Truncate(time.Microsecond)
 	if _, halts := errors.AsType[routeNeeded](err); halts {
 		return m.writes.Halt(s, err, w)

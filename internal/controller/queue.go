@@ -95,7 +95,7 @@ func (q *queue) addEntries(before, after client.Object) {
 func (q *queue) clusterPolicyChanged(before, after client.Object) {
 	changed := changedKeys(before, after)
 	if before == nil || after == nil || len(changed) > 0 {
-		q.addShifts()
+		q.addShifts("", routine)
 	}
 	// It may be its namespace's own too, if we manage that namespace.
 	var deployments appsv1.DeploymentList
@@ -105,13 +105,17 @@ func (q *queue) clusterPolicyChanged(before, after client.Object) {
 	}
 }
 
-// addShifts wakes every Deployment that has an entry.
-func (q *queue) addShifts() {
+// addShifts wakes every Deployment that has an entry in a namespace, or with none in the cluster. Running rollouts get that priority.
+func (q *queue) addShifts(namespace string, running priority) {
 	var shifts v1alpha1.ShiftList
-	// Shifts are watched before the policies' caches start, so this cannot fail.
-	_ = q.cache.List(context.Background(), &shifts, client.UnsafeDisableDeepCopy)
+	// Shifts are watched before the policies' caches and the freezes, so this cannot fail.
+	_ = q.cache.List(context.Background(), &shifts, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 	for i := range shifts.Items {
-		q.add(client.ObjectKeyFromObject(&shifts.Items[i]), routine)
+		p := routine
+		if shifts.Items[i].Status.Rollout.Outcome == "" {
+			p = running
+		}
+		q.add(client.ObjectKeyFromObject(&shifts.Items[i]), p)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -64,10 +64,11 @@ func Run(ctx context.Context, config *rest.Config, adapters Adapters, options Op
 	if err != nil {
 		return fmt.Errorf("starting the controller: %w", err)
 	}
-	if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Shift").GroupKind()); meta.IsNoMatchError(err) {
-		return errors.New("this cluster has no Shift CRD; install it with kubectl apply -f manifests/crds")
+	// Any other failure to ask is for the watches to report, and to try again.
+	if missing, _ := v1alpha1.MissingKinds(mgr.GetRESTMapper()); len(missing) > 0 {
+		return fmt.Errorf("this cluster has no %s CRD; install the CRDs of this version with kubectl apply -f manifests/crds", strings.Join(missing, " or "))
 	}
-	live, err := client.New(writing, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: name})
+	live, err := client.NewWithWatch(writing, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: name})
 	if err != nil {
 		return err
 	}
@@ -108,7 +109,7 @@ func managerOptions(options Options) (manager.Options, error) {
 	}, kinds.AddToScheme(scheme)
 }
 
-func register(mgr manager.Manager, live client.Client, adapters Adapters, shards *shards, options Options) error {
+func register(mgr manager.Manager, live client.WithWatch, adapters Adapters, shards *shards, options Options) error {
 	q := &queue{PriorityQueue: priorityqueue.New[reconcile.Request](name), cache: mgr.GetCache(), marks: newMarks()}
 	q.limiter = newResizeLimiter(func(key types.NamespacedName) { q.add(key, admitted) })
 	policies, err := newPolicyCaches(mgr, options, q)
@@ -127,6 +128,9 @@ func register(mgr manager.Manager, live client.Client, adapters Adapters, shards
 			events:  mgr.GetEventRecorder(name),
 		},
 	}
+	r.runner.names = checkNamesWith(live)
+	freezes := &freezeWatches{names: r.runner.names, wake: func(namespace string) { q.addShifts(namespace, urgent) }}
+	r.runner.freezes = freezes.read
 	sent := func(key types.NamespacedName) { q.add(key, routine) }
 	r.reporter.notifier = notify.New(options.Notify, options.Analysis.Gate(live), sent, func(key types.NamespacedName, destination int, cause error) {
 		if shift := (&v1alpha1.Shift{}); mgr.GetCache().Get(context.Background(), key, shift) == nil {
@@ -151,7 +155,8 @@ func register(mgr manager.Manager, live client.Client, adapters Adapters, shards
 		if err := watchAll(ctx, r.view, options.Shard != ""); err != nil {
 			return err
 		}
-		return policies.start(ctx, q.addShifts)
+		freezes.start(ctx, live, options)
+		return policies.start(ctx, func() { q.addShifts("", routine) })
 	})
 	return errors.Join(loop.Watch(watches), mgr.Add(r.reporter.samples), mgr.Add(r.reporter.notifier), runtimemetrics.Registry.Register(r.reporter.metrics))
 }

@@ -128,7 +128,7 @@ func (w writer) blankDeployment() *appsv1.Deployment {
 func (w writer) RestoreTemplate(hash string) error {
 	template, err := workload.ReadTemplate(w.ctx, w.live, "ReplicaSet", client.ObjectKeyFromObject(w.replicaSet(hash)))
 	if err == nil {
-		err = workload.SetTemplate(w.ctx, w.cached, w.deployment, template)
+		err = workload.SetTemplate(w.ctx, w.cached, w.deployment, template, workload.ChangeCause(w.replicaSet(hash)))
 	}
 	return failureOf(err, "putting revision "+hash+"'s template back")
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"maps"
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,8 +46,12 @@ func Edit(ctx context.Context, c client.Client, d *appsv1.Deployment, edit func(
 	return write(ctx, c, d, whole, patch, termsOf(edited))
 }
 
-// SetTemplate is [Edit] for the pod template.
-func SetTemplate(ctx context.Context, c client.Client, d *appsv1.Deployment, template Template) error {
+// ChangeCause returns what a revision's author said of it, or "".
+func ChangeCause(rs *appsv1.ReplicaSet) string { return rs.Annotations[changeCauseAnnotation] }
+
+// SetTemplate is [Edit] for the pod template and its change-cause. Kubernetes copies the Deployment's
+// cause onto the ReplicaSet that has its template, so the one left there would replace that revision's own.
+func SetTemplate(ctx context.Context, c client.Client, d *appsv1.Deployment, template Template, cause string) error {
 	whole, err := ownership.ReadWhole(ctx, c, d)
 	if err != nil {
 		return err
@@ -59,6 +64,12 @@ func SetTemplate(ctx context.Context, c client.Client, d *appsv1.Deployment, tem
 	if err := unstructured.SetNestedField(edited.Object, fields, "spec", "template"); err != nil {
 		return err
 	}
+	annotations := map[string]string{}
+	maps.Copy(annotations, edited.GetAnnotations())
+	if annotations[changeCauseAnnotation] = cause; cause == "" {
+		delete(annotations, changeCauseAnnotation)
+	}
+	edited.SetAnnotations(annotations)
 	patch, err := client.MergeFrom(whole).Data(edited)
 	if err != nil {
 		return err
