@@ -131,7 +131,7 @@ func (r recorder) supersede(record *v1alpha1.Record, status *v1alpha1.ShiftStatu
 	switch next := status.Rollout.Revision; {
 	case r.orders.Abort != nil && r.orders.Abort.Attempt == record.Attempt:
 		// The next template was read in the same pass, so no status shows this outcome.
-		record.Outcome, record.Cause = v1alpha1.OutcomeAborted, "by order"
+		record.Outcome, record.Cause = v1alpha1.OutcomeAborted, r.abortCause(record, "by order")
 	case next == "":
 		record.Cause = "the Deployment was released"
 	case next == r.before.Stable:
@@ -153,8 +153,21 @@ func (r recorder) follow(record *v1alpha1.Record, status *v1alpha1.ShiftStatus) 
 		if attempt.Outcome != "" {
 			record.Outcome, record.EndedAt, record.Cause = attempt.Outcome, attempt.EndedAt, ClipMessage(causeOf(status))
 		}
+		if attempt.Outcome == v1alpha1.OutcomeAborted {
+			record.Cause = r.abortCause(record, record.Cause)
+		}
 	}
 	addPoint(record, pointOf(status, r.now))
+}
+
+// abortCause names who has just ordered an abort, and why, if that is known.
+func (r recorder) abortCause(record *v1alpha1.Record, otherwise string) string {
+	for _, action := range record.Actions {
+		if action.Kind == v1alpha1.ActionKind(v1alpha1.OrderAbort) && action.Time.Equal(&r.now) && action.By+action.Reason != "" {
+			return ClipMessage("by order of " + action.Attribution.String())
+		}
+	}
+	return otherwise
 }
 
 func causeOf(status *v1alpha1.ShiftStatus) string {

@@ -95,6 +95,15 @@ func TestEachOrderIsRecordedOnceAsItWasRead(t *testing.T) {
 	assert.Equal(t, r.Now, steps[3].StartedAt.Time)
 }
 
+func TestAnAbortIsRecordedEvenIfTheNextTemplateComesWithIt(t *testing.T) {
+	r := newRecorded()
+	r.order(v1alpha1.OrderAbort, "alice", "slow", true, func(s *v1alpha1.ShiftSpec) { s.Abort = &v1alpha1.AbortOrder{Attempt: r.Status.Rollout.Attempt} })
+	r.pass(func(s *v1alpha1.ShiftStatus) { s.Rollout.Attempt = v1alpha1.Attempt{Revision: "v3", Attempt: 2} })
+	closed := r.Status.Recording.Closed[0]
+	assert.Equal(t, "Aborted by order of alice: slow", fmt.Sprint(closed.Outcome, " ", closed.Cause))
+	assert.Empty(t, r.open().Actions)
+}
+
 func TestAnUndoAtRestIsOnBothAttempts(t *testing.T) {
 	r := newRecorded()
 	r.pass(func(s *v1alpha1.ShiftStatus) {

@@ -34,6 +34,10 @@ func TestARecordCostsOneWrite(t *testing.T) {
 	require.NoError(t, err)
 	t.Log(len(text), "bytes")
 	assert.Less(t, len(text), 5000)
+
+	// With no route to unpin afterwards, dropping it from the status may take a write of its own.
+	const noMesh = "policy steps: [{setWeight: 50}]\n"
+	assert.LessOrEqual(t, playText(t, noMesh+rollout).controller.writes, playText(t, noMesh+"refuse records 1h\n"+rollout).controller.writes+2)
 }
 
 func TestTenRolloutsADayAreKeptForTwoWeeks(t *testing.T) {
