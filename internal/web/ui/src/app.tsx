@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { LinkContext, ToastContext } from "./context";
+import { sentence } from "./format";
 import { ListPage } from "./list/page";
 import { applyChange, type Rows } from "./list/rows";
 import { Blank, Loading } from "./parts/blank";
@@ -76,7 +77,7 @@ function NoPage({ link }: { link: Link }) {
   if (link.cluster?.state === "lost") {
     return (
       <Blank icon="unplugged" tone="bad" title="Cannot read the cluster">
-        <Prose text={`${link.cluster.error}. Trying again every second.`} />
+        <Prose text={`${sentence(link.cluster.error ?? "")} Trying again every second.`} />
       </Blank>
     );
   }

@@ -88,7 +88,9 @@ export function RolloutPage({ rollout, problem }: RolloutView) {
               <Chart shown={shown} points={shown.points} />
             ) : (
               <p class="empty">
-                No rollout is on record. The next change to the pod template starts one, and it is drawn here as it runs.
+                {shown
+                  ? "The weights of this attempt are not on record."
+                  : "The next change to the pod template starts a rollout, which is drawn here as it runs."}
               </p>
             )}
             {!earlier && <Revisions revisions={rollout.revisions ?? []} series={shown?.series ?? []} />}

@@ -1,7 +1,9 @@
 import { capital, percent, shortImage } from "../format";
-import type { Revision, Series } from "../wire";
+import type { Part, Revision, Series } from "../wire";
 
 const mostSquares = 40;
+
+const parts: Record<string, Part> = { stable: "stable", canary: "new" };
 
 /** A square for each pod that is wanted, filled if it is available. With many pods, a square stands for several. */
 function Pods({ available, desired }: Revision) {
@@ -19,8 +21,7 @@ function Pods({ available, desired }: Revision) {
 
 export function Revisions({ revisions, series }: { revisions: Revision[]; series: Series[] }) {
   // A revision has the colour of its line in the chart.
-  const part = (revision: Revision) =>
-    series.find((one) => one.hash === revision.hash)?.part ?? (revision.role === "stable" ? "stable" : "other");
+  const part = (revision: Revision) => series.find((one) => one.hash === revision.hash)?.part ?? parts[revision.role] ?? "other";
   return (
     <ul class="revisions" aria-label="Revisions">
       {revisions.map((revision) => (
