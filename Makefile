@@ -15,11 +15,11 @@ in-each = for module in $(1); do (cd $$module && $(2)) || exit; done
 # the root module's tests but for those of PURE, and in the controller that e2e and faults start.
 PURE := ./internal/sim ./internal/importer
 # Each of these packages of test/ keeps two cores busy, so they run one at a time.
-HEAVY := ./e2e ./faults ./upgrade ./traefik ./istiod ./flux
+HEAVY := ./e2e ./faults ./upgrade ./dashboard ./traefik ./istiod ./flux
 # $(call all-but,PACKAGES) lists the other packages of a module.
 all-but = $$(go list ./... | grep -Fxv "$$(go list $(1))")
 
-.PHONY: build image dist check compile test test-adapters test-product test-other-modules test-live test-newest-kubernetes upgrade-fixtures fuzz soak bench lint tidy generate demo playground
+.PHONY: build image dist check compile test test-adapters test-product test-other-modules test-live test-newest-kubernetes upgrade-fixtures fuzz soak bench lint tidy generate demo playground screenshot
 
 build: ## Build bin/plimsoll.
 	go build -o bin/ ./cmd/plimsoll
@@ -40,7 +40,7 @@ GO_TEST := go test -count=1 -timeout 20m
 test: compile ## Run every test but those of test-live, on a real control plane where it needs one.
 	$(MAKE) -j2 test-adapters test-product test-other-modules
 	cd test && PLIMSOLL_TEST_RACE=true $(GO_TEST) -p 1 ./e2e ./faults
-	cd test && $(GO_TEST) -p 1 ./upgrade ./traefik
+	cd test && $(GO_TEST) -p 1 ./upgrade ./dashboard ./traefik
 	@$(NOT_RUN)
 
 test-adapters:
@@ -94,8 +94,9 @@ bench: ## Measure the controller on the testbed. BENCH holds flags, such as -dep
 
 # The linter's cache holds absolute paths. Shared between checkouts, it reports on files that are gone.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
-lint: ## Run ShellCheck, go vet and golangci-lint.
+lint: ## Run ShellCheck, go vet, golangci-lint, and Biome and tsc on the dashboard's page.
 	linter="$$($(WHICH) shellcheck)" && "$$linter" .ci/run $$(git ls-files '*.sh')
+	hack/web/npm-run.sh lint
 	$(call in-each,$(MODULES),go vet ./...)
 	linter="$$($(WHICH) golangci-lint)" && $(call in-each,$(MODULES),"$$linter" run --allow-serial-runners ./...)
 
@@ -115,6 +116,9 @@ demo: ## Play rollouts under load. MESH is traefik, or smi, istio, alb or gatewa
 
 playground: ## Leave the demo's cluster up until Ctrl-C.
 	@go run -C test ./demo $(if $(MESH),-mesh=$(MESH)) -playground
+
+screenshot: ## Take the README's picture of the dashboard again.
+	go run -C test ./dashboard/picture $(CURDIR)/docs/pictures/dashboard.png
 
 # By default, the tag that the chart pulls.
 image dist: export VERSION := $(or $(VERSION),$(shell sed -n 's/^appVersion: *//p' manifests/chart/Chart.yaml))
