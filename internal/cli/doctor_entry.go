@@ -108,7 +108,8 @@ func (a *app) examineDeployment(ctx context.Context, kube *cluster, name string,
 		return []finding{skipped("shift", err)}
 	}
 	shift, status := kube.checkShift(ctx, name)
-	findings := slices.Concat([]finding{shift}, a.checkRoutes(ctx, kube, deployment, p, status), kube.checkPreStop(ctx, deployment), kube.checkAutoscalers(ctx, name))
+	findings := slices.Concat([]finding{shift}, a.checkRoutes(ctx, kube, deployment, p, status), kube.checkPreStop(ctx, deployment), kube.checkAutoscalers(ctx, name),
+		a.checkTemplate(ctx, kube, deployment, p, status))
 
 	var budgets policyv1.PodDisruptionBudgetList
 	if err := kube.List(ctx, &budgets, kube.scope(false)); err != nil {

@@ -31,6 +31,8 @@ type app struct {
 	stdout *printer
 	stderr *printer
 	kube   connection
+	// collectors is for doctor.
+	collectors collectorSearch
 }
 
 func newApp(set plugins.Set) *app {

@@ -149,5 +149,5 @@ func (s State) PausedBecause() string {
 
 func (s State) Restarting() bool {
 	order, restart := s.Shift.Spec.Restart, s.Status().Restart
-	return order != nil && restart != nil && restart.ID == order.ID && !restart.Done
+	return restart != nil && !restart.Done && (restart.ForTemplate || order != nil && restart.ID == order.ID)
 }

@@ -33,6 +33,8 @@ func (u Undo) decide(s situation) (string, error) {
 		return "", fmt.Errorf("%s is already rolling out %s; skip its steps with 'plimsoll promote %[1]s --full'", s.Name(), target.Label())
 	case current:
 		return "already at " + target.Label(), nil
+	case s.isOnlyARestartAgo(target):
+		return fmt.Sprintf("already at %s, which differs from %s only in restartAnnotations", s.Label(s.Rollout().Revision), target.Label()), nil
 	}
 	s.Shift.Spec.Undo = &v1alpha1.UndoOrder{Attempt: s.Rollout().Attempt, To: target.Hash, Full: u.Full}
 	done := "going back to " + target.Label()
@@ -54,8 +56,13 @@ func undoTarget(s State, revisions History, to Ref) (*Revision, error) {
 		}
 		return nil, fmt.Errorf("%s has no revision %s; 'plimsoll history %[1]s' lists those it has", s.Name(), to)
 	}
-	if previous := revisions.Newest(func(r *Revision) bool { return r.State == StatePromoted }); previous != nil {
+	if previous := revisions.Newest(func(r *Revision) bool { return r.State == StatePromoted && !s.isOnlyARestartAgo(r) }); previous != nil {
 		return previous, nil
 	}
 	return nil, fmt.Errorf("%s has no earlier promoted revision; choose one from 'plimsoll history %[1]s' with --to-revision", s.Name())
+}
+
+// isOnlyARestartAgo reports whether going back to a revision would change nothing that the controller takes for a new template.
+func (s State) isOnlyARestartAgo(r *Revision) bool {
+	return r.Hash != s.Status().Stable && s.SameRevision(&r.ReplicaSet.Spec.Template, &s.Deployment.Spec.Template)
 }
