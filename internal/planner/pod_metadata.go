@@ -70,11 +70,11 @@ func (m roleMetadata) of(r *revision) podmeta.Encoded {
 
 // addTo puts a role's metadata into a ReplicaSet's template, so that new pods start with it.
 //
-// The one exception is the ReplicaSet that Kubernetes takes for the Deployment's own. With another template
-// it would count no pod as up to date, and replace them all if it were unpaused. Its new pods are patched.
+// The one exception is the ReplicaSet that the Deployment controls, whose template Kubernetes compares with its own. If they
+// differed it would count no pod as up to date, and replace them all once unpaused. That one's new pods are patched.
 func (m roleMetadata) addTo(c *Change, rs *replicaSet, r *revision) {
-	wanted, current := m.of(r), rs != nil && rs.Current || rs == nil && c.Template == ""
-	if c.Metadata = wanted; c.Controlled && current {
+	wanted := m.of(r)
+	if c.Metadata = wanted; c.Controlled {
 		c.Metadata = ""
 	}
 	// The mark goes last, once no pod has any and none can still be made from an earlier template.

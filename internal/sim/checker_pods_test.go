@@ -12,8 +12,8 @@ func (c *checker) checkTemplate(set *replicaSet, change planner.Change) {
 	if change.Size < min(set.Size, c.demand()) {
 		c.checkConfigMap(set, "shrinks")
 	}
-	if change.Controlled && change.Metadata != "" && set.image.name == c.w.controller.cache.deployment.image && set.Hash == c.w.shift.status.Rollout.Revision {
-		c.w.fail("metadata: Kubernetes no longer takes %s for the Deployment's own ReplicaSet", set.Hash)
+	if change.Controlled && change.Metadata != "" {
+		c.w.fail("metadata: Kubernetes sees a template in %s that the Deployment never had", set.Hash)
 	}
 }
 
