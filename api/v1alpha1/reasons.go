@@ -39,6 +39,7 @@ const (
 	WaitAnalysis       WaitReason = "Analysis"
 	WaitContested      WaitReason = "RouteContested"
 	WaitAutoscaler     WaitReason = "Autoscaler"
+	WaitService        WaitReason = "NoService"
 	WaitRestore        WaitReason = "Restore"
 )
 
@@ -75,6 +76,8 @@ const (
 	ConditionGatesSkipped = "GatesSkipped"
 	// ConditionEntryRemoved: the Deployment has lost its entry, and will be released though nobody ordered that.
 	ConditionEntryRemoved = "EntryRemoved"
+	// ConditionNoService: the Deployment has none, so it runs without a mesh or checks that it inherits.
+	ConditionNoService = "NoService"
 	// ConditionMirrorLimited: a mirror copies less than its step asks, for lack of canary pods.
 	ConditionMirrorLimited = "MirrorLimited"
 	// ConditionStableKept: stable gives up no pod, because a ConfigMap that it needs is missing or cannot be read.
@@ -101,6 +104,7 @@ const (
 	EventHoldLost           EventReason = "HoldLost"
 	EventRouteRepaired      EventReason = "RouteRepaired"
 	EventInvalidPolicy      EventReason = "InvalidPolicy"
+	EventNoService          EventReason = "NoService"
 	EventPolicyMissing      EventReason = "PolicyMissing"
 	EventEntryRemoved       EventReason = "EntryRemoved"
 	EventStableReplaced     EventReason = "StableDeleted"

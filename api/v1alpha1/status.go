@@ -143,10 +143,16 @@ type Rollout struct {
 	// Background names the checks that run from step BackgroundFrom to the end.
 	Background     []string `json:"background,omitempty"`
 	BackgroundFrom int32    `json:"backgroundFrom,omitempty"`
+	// Required names the checks that the cluster requires now. They run whenever the canary has traffic.
+	Required []string `json:"required,omitempty"`
+	// NotRun names the checks that are passed over, because the Deployment has no Service.
+	NotRun []string `json:"notRun,omitempty"`
+	// Reached means that the canary has had what the first step asks for. Until then an edit replaces the steps.
+	Reached bool `json:"reached,omitempty"`
 	// Step is an index into steps, so it is one less than the number that people are shown in summary.step.
 	Step          int32             `json:"step,omitempty"`
 	StepStartedAt *metav1.MicroTime `json:"stepStartedAt,omitempty"`
-	// Full means that the remaining gates are skipped.
+	// Full means that the remaining gates are skipped, except those of Required.
 	Full bool `json:"full,omitempty"`
 	// Undo means that an undo order began it, to go back to an earlier revision. No freeze holds it.
 	Undo bool `json:"undo,omitempty"`

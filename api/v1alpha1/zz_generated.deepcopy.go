@@ -1109,6 +1109,16 @@ func (in *Rollout) DeepCopyInto(out *Rollout) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Required != nil {
+		in, out := &in.Required, &out.Required
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.NotRun != nil {
+		in, out := &in.NotRun, &out.NotRun
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.StepStartedAt != nil {
 		in, out := &in.StepStartedAt, &out.StepStartedAt
 		*out = (*in).DeepCopy()

@@ -22,10 +22,11 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 	case attempt.Revision != current || attempt.Outcome != "" && !aborted && current != p.stable:
 		start(nextAttempt(h, current == p.stable))
 		attempt.Full = mayReturnFast(h, current, state.InForce.RollbackWindow, orders)
+		attempt.Reached = h.startedBefore(current)
 		if h.last.stable == "" && h.abortedEarlier(current) {
 			end(attempt, v1alpha1.OutcomeAborted, "it was aborted before this Shift was created", clock)
 		}
-	case state.Rerouted && attempt.Outcome == "" && stepsAreReplaceable(attempt):
+	case state.Rerouted && attempt.Outcome == "" && stepsAreReplaceable(attempt), takesEdit(attempt, state.InForce):
 		// Steps written for one mesh may mean nothing on another.
 		start(restartedNumber(orders.last))
 		attempt.Full = h.last.attempt.Full
@@ -43,6 +44,8 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 		if attempt.Full = attempt.Full || orders.skipsGates(attempt.Attempt); attempt.Full && attempt.Step != lastStep(attempt) {
 			enterStep(attempt, lastStep(attempt))
 		}
+		followRequired(attempt, &h.last.attempt, state.InForce, orders)
+		p.deferral = deferralOf(attempt, state, h.deployment, clock)
 	}
 	return p
 }

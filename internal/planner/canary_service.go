@@ -34,7 +34,7 @@ func planCanaryService(all revisions, meshes []Mesh, p *policy.Policy) (*canaryS
 func (s *canaryService) await(attempt *v1alpha1.Rollout, canary *revision, clock *clock) *wait {
 	attempt.TestableSince = clock.keepWhile(s != nil && s.leadsTo == canary.Hash && canary.Available > 0, attempt.TestableSince)
 	switch since := attempt.TestableSince; {
-	case s == nil || attempt.Full:
+	case s == nil || skipsEveryGate(attempt):
 	case s.leadsTo != canary.Hash:
 		return waitOnCluster(v1alpha1.WaitMesh, "Service "+s.name+" does not lead to the canary yet")
 	case since != nil && !clock.elapsed(since, s.settle):

@@ -71,7 +71,7 @@ func startCheck(order *v1alpha1.CheckOrder, state PolicyState, stable string, cl
 		}
 	}
 	for _, check := range state.InForce.Checks {
-		if len(order.Only) == 0 || slices.Contains(order.Only, check.Name) {
+		if len(order.Only) == 0 && !slices.Contains(state.InForce.NotRun(), check.Name) || slices.Contains(order.Only, check.Name) {
 			limit := sampleDeadline(clock.now, &check).Sub(clock.now)
 			report.Checks = append(report.Checks, v1alpha1.CheckResult{Name: check.Name, Limit: &metav1.Duration{Duration: limit}})
 		}

@@ -18,18 +18,16 @@ type activeCheck struct {
 }
 
 func activeChecks(attempt *v1alpha1.Rollout) (active []activeCheck) {
-	if attempt.Outcome != "" || attempt.Full {
+	if attempt.Outcome != "" {
 		return nil
 	}
-	if analysis := attempt.Steps[attempt.Step].Analysis; analysis != nil {
-		for _, name := range analysis.Checks {
-			active = append(active, activeCheck{name, attempt.Step})
-		}
+	for _, name := range stepChecks(attempt) {
+		active = append(active, activeCheck{name, attempt.Step})
 	}
-	if len(attempt.Background) > 0 && attempt.Step >= min(attempt.BackgroundFrom, lastStep(attempt)) {
+	if names := backgroundChecks(attempt); len(names) > 0 {
 		// A canary that is sent nothing has nothing to show.
 		if a := askedBy(attempt); !a.weight.IsZero() || a.matches() {
-			for _, name := range attempt.Background {
+			for _, name := range names {
 				active = append(active, activeCheck{name, v1alpha1.BackgroundStep})
 			}
 		}
@@ -85,7 +83,7 @@ func (p progress) withSamples(samples []providers.ProbeResult, inForce *policy.P
 		case !exposed || !check.Counts() && !hadWindow(check, notBefore, sample):
 			sample = notExposed(sample)
 		case check.Counts() && result.Counted != nil:
-			sample, run.Evidence = weigh(judge.Recall(check, run.Evidence, testsIn(attempt, inForce)), check, result, notBefore)
+			sample, run.Evidence = weigh(judge.Recall(check, run.Evidence, testsIn(attempt, inForce, check)), check, result, notBefore)
 		case result.Counted != nil || check.Counts() && (sample.Result == v1alpha1.SamplePass || sample.Result == v1alpha1.SampleFail):
 			sample.Result, sample.Message, sample.Skipped = v1alpha1.SampleNoData, "the check was changed while the sample was taken", true
 		case check.Counts() && !hadWindow(check, notBefore, sample):

@@ -63,12 +63,16 @@ func hadWindow(check *providers.Check, exposedSince time.Time, sample v1alpha1.S
 }
 
 // testsIn counts the runs of checks that could abort an attempt by chance. They share the error rate.
-func testsIn(attempt *v1alpha1.Rollout, p *policy.Policy) (tests int) {
-	names := slices.Clone(attempt.Background)
+// A required check shares it only with its like, or another layer could make it slower to fail by adding checks.
+func testsIn(attempt *v1alpha1.Rollout, p *policy.Policy, sharing *providers.Check) (tests int) {
+	names := slices.DeleteFunc(slices.Clone(attempt.Background), func(name string) bool { return slices.Contains(attempt.Required, name) })
 	for _, step := range attempt.Steps {
 		if step.Analysis != nil {
 			names = append(names, step.Analysis.Checks...)
 		}
+	}
+	if names = append(names, attempt.Required...); sharing.Required {
+		names = attempt.Required
 	}
 	for _, name := range names {
 		if check := p.Check(name); check != nil && check.Counts() && !check.DryRun {

@@ -13,7 +13,7 @@ import (
 // analysisWait is for the checks of an analysis step. One with no data is named first.
 func analysisWait(attempt *v1alpha1.Rollout, g goal, p *policy.Policy, clock *clock) *wait {
 	var awaited *activeCheck
-	for _, name := range attempt.Steps[attempt.Step].Analysis.Checks {
+	for _, name := range stepChecks(attempt) {
 		active := activeCheck{name, attempt.Step}
 		run, check := active.run(attempt), p.Check(name)
 		dryRunOver := check != nil && check.DryRun && (run.Verdict == v1alpha1.VerdictFailed || run.Taken >= max(1, check.Count))
@@ -44,11 +44,15 @@ func backgroundWait(attempt *v1alpha1.Rollout, g goal, p *policy.Policy, clock *
 		}
 		run := active.run(attempt)
 		// Unless it is alarming, an undecided check holds only the move to 100% and the end: the next step's traffic is the quickest way to a verdict.
-		unproven := (run.Passed == 0 || isUndecided(run)) && allTrafficIsNext(attempt)
+		unproven := (run.Passed < passesInBackground(check) || isUndecided(run)) && allTrafficIsNext(attempt)
 		alarming := isUndecided(run) && run.Evidence != nil && run.Evidence.Alarming
 		excused := run.Verdict == v1alpha1.VerdictUnjudged && mayGoUnjudged(run, check)
 		if tooOld(run, check, clock) || (hasNoData(run) || unproven || alarming) && !excused {
-			return checkWait(active, check, attempt, g, clock)
+			w := checkWait(active, check, attempt, g, clock)
+			if w.unjudged != nil && check.Required {
+				w.leastDeadline = p.RequiredDeadline
+			}
+			return w
 		}
 	}
 	return nil
@@ -122,8 +126,8 @@ func checkWait(active activeCheck, check *providers.Check, attempt *v1alpha1.Rol
 		w := waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has %d of %d passing samples", active.name, run.Passed, max(1, check.Count)))
 		w.passing = run.Last != nil && run.Last.Result == v1alpha1.SamplePass && run.Last.At.After(attempt.ExposedSince.Time)
 		return w.until(deadline)
-	case run.Passed == 0:
-		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has 0 of 1 passing samples", active.name)).until(deadline)
+	case run.Passed < passesInBackground(check):
+		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has %d of %d passing samples", active.name, run.Passed, passesInBackground(check))).until(deadline)
 	}
 	return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("the last sample of check %q is too old to go on with", active.name)).until(deadline)
 }

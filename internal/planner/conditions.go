@@ -64,6 +64,9 @@ func (r *report) conditions(status *v1alpha1.ShiftStatus) []metav1.Condition {
 	if message := autoscalerFeedback(r.autoscaler, status); message != "" {
 		add(v1alpha1.ConditionAutoscalerFeedback, true, "MetricCountsPods", message)
 	}
+	if p := r.policy.InForce; p != nil && p.Worker != nil {
+		add(v1alpha1.ConditionNoService, true, "NoneSelectsPods", p.Worker.String())
+	}
 	if r.removal.warns() {
 		add(v1alpha1.ConditionEntryRemoved, true, "NoEntry", entryRemovedMessage)
 	}

@@ -33,6 +33,9 @@ func (r *report) events(status *v1alpha1.ShiftStatus) []Event {
 	if status.Ungated && (!before.Ungated || before.Stable != status.Stable) {
 		list = append(list, Event{v1alpha1.EventGatesSkipped, true, gatesSkipped(status)})
 	}
+	if worker := r.policy.InForce.Worker; worker != nil && !meta.IsStatusConditionTrue(before.Conditions, v1alpha1.ConditionNoService) {
+		list = append(list, Event{Reason: v1alpha1.EventNoService, Message: worker.String()})
+	}
 	if r.holdLost() {
 		list = append(list, Event{v1alpha1.EventHoldLost, true, holdLostMessage})
 	}

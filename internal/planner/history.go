@@ -34,7 +34,7 @@ type replicaSet struct {
 func readHistory(d Deployment, sets []ReplicaSet, template *v1alpha1.PodTemplate, status *v1alpha1.ShiftStatus, orders orders, restartKeys []string) *history {
 	h := &history{
 		deployment: d, pauseObserved: d.Paused && (d.Observed || !mayHaveBeenUnpaused(d, status)), sets: make([]replicaSet, len(sets)),
-		last: progress{status.Stable, status.Ungated, status.Rollout}, stableTemplate: status.StableTemplate,
+		last: progress{stable: status.Stable, ungated: status.Ungated, attempt: status.Rollout}, stableTemplate: status.StableTemplate,
 	}
 	if template != nil && template.Revision == status.Stable {
 		h.stableTemplate = template

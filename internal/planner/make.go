@@ -28,11 +28,17 @@ func Make(s *Snapshot) Plan {
 	for moved := true; moved; progress, moved = progress.advance(d.step, obstacle, p, clock) {
 		d.revisions = listRevisions(history, progress, recorded.revisions, orders)
 		d.goal = goalOf(&progress.attempt, demand, d.revisions.stable(), orders, p)
+		if progress.deferred() {
+			d.goal = d.goal.withoutCanary()
+		}
 		d.route = planRoute(d.revisions, recorded, d.goal, p, clock)
 		d.revisions.stable().config = checkConfigMaps(d.revisions.stable(), s.ConfigMaps, s.Status, &progress.attempt, clock)
 		d.restart = trackRestart(orders.Restart, restart, s.PodsCounted, d.revisions, clock)
 		d.evict = planReplicas(d.revisions, d.route, d.goal, d.restart, p, clock)
 		d.step = checkStep(progress.attempt, d.revisions, d.route, d.goal, p, clock)
+		if progress.deferred() {
+			d.step.wait = progress.deferral.wait(d, p, clock)
+		}
 	}
 	progress.attempt = withBaseTemplate(d.step.attempt, s.Deployment)
 

@@ -39,7 +39,7 @@ func (r *report) unsent(events []Event, status *v1alpha1.ShiftStatus) (list []v1
 // Receivers returns where a status's notifications go.
 func Receivers(state PolicyState, status *v1alpha1.ShiftStatus) (receivers []policy.Notification) {
 	if release := status.Release; release != nil && json.Unmarshal([]byte(release.Receivers), &receivers) == nil {
-		return receivers
+		return state.Cluster.Vouch(receivers)
 	}
 	if state.InForce == nil {
 		return nil

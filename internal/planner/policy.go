@@ -55,7 +55,7 @@ func Recall(known LastGood, entry Entry, status *v1alpha1.ShiftStatus, marked bo
 // ChoosePolicy decides between the layers' policy, which means service, and the last good one.
 func ChoosePolicy(entry Entry, service string, lastGood LastGood, status *v1alpha1.ShiftStatus) PolicyState {
 	state := choosePolicy(entry, service, lastGood, status)
-	if state.InForce == nil || state.InForce == entry.Policy {
+	if state.Cluster = entry.Cluster; state.InForce == nil || state.InForce == entry.Policy {
 		return state
 	}
 	// Some or all of it was kept from earlier. A broken entry must not keep out what the cluster requires now.
@@ -94,8 +94,9 @@ func choosePolicy(entry Entry, service string, lastGood LastGood, status *v1alph
 		state.Rerouted = movesService || old.Strategy != entry.Policy.Strategy || !sameMeshes(old.Meshes, entry.Policy.Meshes)
 	}
 	if state.Rerouted && (routeIsInUse(status) || !rolloutCanMove(&status.Rollout, lastGood.Policy, entry)) {
-		state.Rerouted = false
-		state.Problem = "the entry changes the Service, mesh or strategy, which waits until this rollout has ended; until then the last policy stays in force"
+		if state.Rerouted, state.Reopening = false, isOpening(&status.Rollout); !state.Reopening {
+			state.Problem = "the entry changes the Service, mesh or strategy, which waits until this rollout has ended; until then the last policy stays in force"
+		}
 		return state
 	}
 	next := keepChecksInUse(entry.StoredPolicy, lastGood.Policy, &status.Rollout)
@@ -126,7 +127,7 @@ func rolloutCanMove(rollout *v1alpha1.Rollout, old *policy.Policy, entry Entry) 
 
 // keepChecksInUse adds to a policy the checks that it has dropped but a running rollout still names.
 func keepChecksInUse(next StoredPolicy, old *policy.Policy, rollout *v1alpha1.Rollout) StoredPolicy {
-	if old == nil || rollout.Outcome != "" {
+	if old == nil || rollout.Outcome != "" || takesEdit(rollout, next.Policy) {
 		return next
 	}
 	var kept []providers.Check

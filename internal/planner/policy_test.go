@@ -90,7 +90,7 @@ func TestAnotherRouteWaitsUntilNoTrafficDependsOnThisOne(t *testing.T) {
 func TestARunningRolloutKeepsItsChecks(t *testing.T) {
 	last := lastGood(t, "mesh: smi\nchecks: {a: {job: a}, b: {job: b}}\nanalysis: [a]\nsteps: [{setWeight: 20}, {analysis: [b]}]")
 	next := stored(t, "mesh: smi")
-	status := &v1alpha1.ShiftStatus{Rollout: v1alpha1.Rollout{Steps: Steps(last.Policy), Background: last.Policy.Background}}
+	status := &v1alpha1.ShiftStatus{Rollout: v1alpha1.Rollout{Steps: Steps(last.Policy), Background: last.Policy.Background, Reached: true}}
 
 	state := ChoosePolicy(listed(next), "web", last, status)
 	assert.Equal(t, last.Policy.Checks, state.InForce.Checks)

@@ -68,7 +68,7 @@ func dueProbes(attempt *v1alpha1.Rollout, stable v1alpha1.Revision, p *policy.Po
 			notBefore, _ := active.notBefore(attempt)
 			probe := providers.Probe{Key: active.key(attempt), Check: check, Stable: stable.Hash, StableUnused: stable.Weight.IsZero(), NotBefore: notBefore}
 			if check.Counts() {
-				evidence := judge.Recall(check, active.run(attempt).Evidence, testsIn(attempt, p))
+				evidence := judge.Recall(check, active.run(attempt).Evidence, testsIn(attempt, p, check))
 				probe.NotBefore, probe.CountedUntil, probe.WantsBaseline = countsFrom(check, notBefore), evidence.Until(), evidence.WantsBaseline()
 			}
 			probes = append(probes, probe)

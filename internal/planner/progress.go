@@ -14,8 +14,9 @@ import (
 type progress struct {
 	stable string
 	// ungated means that stable passed no gates, and people must be told.
-	ungated bool
-	attempt v1alpha1.Rollout
+	ungated  bool
+	attempt  v1alpha1.Rollout
+	deferral deferral
 }
 
 // step is how the current step stands.
@@ -36,6 +37,8 @@ func (p progress) advance(current step, obstacle *wait, inForce *policy.Policy, 
 	switch {
 	case p.attempt.Outcome != "":
 		return p, false
+	case p.deferral.reopening:
+		return p.giveUpReopening(current, cmp.Or(obstacle, current.wait), inForce.ProgressDeadline, clock)
 	case current.wait != nil:
 		w := cmp.Or(obstacle, current.wait)
 		if w.unjudged == nil && !inForce.ProgressDeadlineAbort || !runDeadline(&current.attempt, w, current.pods, inForce.ProgressDeadline, clock) {
@@ -71,7 +74,7 @@ func runDeadline(attempt *v1alpha1.Rollout, w *wait, pods int32, limit time.Dura
 		attempt.MostAvailable, attempt.StalledSince = pods, nil
 	}
 	attempt.StalledSince = clock.keepOrStart(attempt.StalledSince)
-	return clock.reached(w.until(attempt.StalledSince.Add(limit)).Deadline.Time)
+	return clock.reached(w.until(attempt.StalledSince.Add(max(limit, w.leastDeadline))).Deadline.Time)
 }
 
 // checkStep runs the step's clocks, and finds what keeps the attempt at it.
@@ -99,11 +102,12 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	case g.replicas > 0:
 		if w = cmp.Or(route.servicesWait, untestable); w == nil {
 			w = stepWait(&attempt, all, route, g, p, clock)
+			attempt.Reached = attempt.Reached || w == nil
 		}
 		if w == nil {
 			w = backgroundWait(&attempt, g, p, clock)
 		}
-	case !attempt.Full:
+	case !skipsEveryGate(&attempt):
 		w = waitFor(v1alpha1.WaitReplicas, "the Deployment has 0 replicas; the steps run when it is scaled up")
 	}
 	if w != nil {

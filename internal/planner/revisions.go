@@ -110,7 +110,7 @@ func listRevisions(h *history, p progress, recorded []v1alpha1.Revision, orders 
 		all = append(all, r)
 	}
 	add(p.stable, v1alpha1.RoleStable)
-	if p.attempt.Outcome == "" {
+	if p.attempt.Outcome == "" && !p.deferred() {
 		add(p.attempt.Revision, v1alpha1.RoleCanary)
 	}
 	for _, entry := range recorded {

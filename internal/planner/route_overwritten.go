@@ -94,7 +94,7 @@ func skipOverwrittenTime(attempt *v1alpha1.Rollout, route *plannedRoute, p *poli
 	for _, active := range activeChecks(attempt) {
 		check, run := p.Check(active.name), active.run(attempt)
 		if check != nil && check.Counts() && run.Evidence != nil && route.RepairedAt != nil && !run.Evidence.Until.After(route.RepairedAt.Time) {
-			run.Evidence = judge.Recall(check, run.Evidence, testsIn(attempt, p)).SkipTo(clock.now).Store()
+			run.Evidence = judge.Recall(check, run.Evidence, testsIn(attempt, p, check)).SkipTo(clock.now).Store()
 			active.record(attempt, run)
 		}
 	}

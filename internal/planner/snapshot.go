@@ -67,12 +67,16 @@ type PolicyState struct {
 	Service string
 	// Problem is why the ConfigMap's entry is not the one in force.
 	Problem string
-	// ConfigMapMissing makes Problem a warning: nobody asked for a change.
+	// ConfigMapMissing means that a layer is gone or cannot be read. It makes Problem a warning: nobody asked for a change.
 	ConfigMapMissing bool
 	// EntryRemoved asks for the Deployment to be released.
 	EntryRemoved bool
 	// Rerouted means that InForce has another Service, mesh or strategy than the recorded route had.
 	Rerouted bool
+	// Reopening means that the entry has another one, which an attempt that has yet to reach its first step makes way for.
+	Reopening bool
+	// Cluster is the cluster's layer, if there is one.
+	Cluster *policy.Cluster
 }
 
 // Deployment is the user's Deployment.

@@ -24,6 +24,8 @@ type wait struct {
 	passing bool
 	// unjudged is the check that the rollout goes past at that deadline, if any.
 	unjudged *activeCheck
+	// leastDeadline keeps a short deadline of another layer's from hurrying a required check to that end.
+	leastDeadline time.Duration
 }
 
 func (w *wait) until(t time.Time) *wait {

@@ -47,6 +47,10 @@ func (w *world) changeEntry(a story.Action) bool {
 		w.test().entry.state = entryRestored
 	case story.Entry:
 		w.test().entry.state = entryState(a.Word)
+	case story.Cluster:
+		w.test().entry.cluster = a.Text
+	case story.Service:
+		w.test().entry.noService = a.Word == "none"
 	case story.Edit:
 		w.test().entry.edit(a.Text)
 	default:

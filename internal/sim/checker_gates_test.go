@@ -30,6 +30,8 @@ type gates struct {
 type earned struct {
 	approved []int32
 	full     bool
+	// excused means that a person's order, and not only rollbackWindow, may have made it full.
+	excused bool
 	// undoneTo is the revision that an undo order names.
 	undoneTo string
 	retried  bool
@@ -105,7 +107,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	c.checkSameRevision(before, rollout, image)
 	var from int32
 	if before.Revision != rollout.Revision || before.Outcome != "" && before.Outcome != rollout.Outcome {
-		g.earned = earned{full: c.checkReturn(rollout), enteredAt: w.now}
+		g.earned = earned{full: c.checkReturn(rollout), enteredAt: w.now, excused: g.undoneTo == rollout.Revision}
 	} else if before.Outcome != "" {
 		return
 	} else {
@@ -129,6 +131,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 			c.requirePasses(v1alpha1.BackgroundStep, name, 1)
 		}
 		c.checkSampleAge(rollout)
+		c.checkRequired(rollout)
 	case v1alpha1.OutcomeAborted:
 		g.demote(rollout.Revision)
 		if set := w.kube.set(rollout.Revision); set != nil && set.Mark == planner.MarkAborted {
@@ -219,7 +222,14 @@ func (c *checker) checkGate(step v1alpha1.Step, index int32) {
 }
 
 func (c *checker) requirePasses(step int32, name string, count int32) {
-	if c.gates.full || c.w.policy.Check(name).DryRun || len(samplesOf(c.gates.unjudged, step, name)) > 0 {
+	if c.gates.full || slices.Contains(c.w.policy.NotRun(), name) {
+		return
+	}
+	c.requireSamples(step, name, count)
+}
+
+func (c *checker) requireSamples(step int32, name string, count int32) {
+	if c.w.policy.Check(name).DryRun || len(samplesOf(c.gates.unjudged, step, name)) > 0 {
 		return
 	}
 	passes := samplesOf(c.gates.passes, step, name)

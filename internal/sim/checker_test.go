@@ -204,6 +204,7 @@ func (c *checker) acted(a story.Action) {
 		// An order that is turned down earns nothing.
 	case a.Verb == story.Promote:
 		g.approved, g.full = append(g.approved, rollout.Step), g.full || a.Word != ""
+		g.excused = g.excused || a.Word != ""
 	case a.Verb == story.Retry && rollout.Outcome == v1alpha1.OutcomeAborted:
 		g.abortedImage, g.retried = "", true
 	case a.Verb == story.Pause, a.Verb == story.Resume:

@@ -15,7 +15,7 @@ func (c *controller) choosePolicy() planner.PolicyState {
 		c.w.fail("safe to kill: the stored policy cannot be read")
 	}
 	var service string
-	if meant := cmp.Or(entry.Policy, c.lastGood.Policy); meant != nil {
+	if meant := cmp.Or(entry.Policy, c.lastGood.Policy); meant != nil && !entry.NoService {
 		service = cmp.Or(meant.Service, c.lastGood.Service, "web")
 	}
 	return planner.ChoosePolicy(entry, service, c.lastGood, status)

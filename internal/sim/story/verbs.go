@@ -54,6 +54,8 @@ const (
 	Select       Verb = "select"
 	TakeOn       Verb = "take-on"
 	Entry        Verb = "entry"
+	Cluster      Verb = "cluster"
+	Service      Verb = "service"
 	Edit         Verb = "edit"
 	Kill         Verb = "kill"
 	FailWrite    Verb = "fail-write"
@@ -137,6 +139,8 @@ var forms = []form{
 	{TakeOn, nil, nil, "add the ConfigMap entry", false},
 	{Entry, []operand{choice}, []string{"removed", "missing", "invalid", "restored"}, "what becomes of the ConfigMap entry", false},
 	{Edit, []operand{text}, nil, "set a field of the entry, as in `edit mesh: smi`; `edit mesh:` removes it", false},
+	{Cluster, []operand{text}, nil, "set the cluster's layer, on one line", false},
+	{Service, []operand{choice}, []string{"none", "created"}, "whether a Service selects the pods; none only before take-on", false},
 	{Wait, []operand{span}, nil, "let time pass", false},
 	{Until, []operand{text}, nil, "wait for pods and weights to read so", false},
 	{Still, []operand{span, text}, nil, "pods and weights read so for that long", false},

@@ -2064,7 +2064,8 @@ spec:
                     pattern: ^[0-9]{1,18}(/[1-9][0-9]{0,17})?$
                     type: string
                   full:
-                    description: Full means that the remaining gates are skipped.
+                    description: Full means that the remaining gates are skipped,
+                      except those of Required.
                     type: boolean
                   message:
                     description: Message says why the attempt was aborted.
@@ -2074,6 +2075,12 @@ spec:
                       had in this step. Passing it is progress.
                     format: int32
                     type: integer
+                  notRun:
+                    description: NotRun names the checks that are passed over, because
+                      the Deployment has no Service.
+                    items:
+                      type: string
+                    type: array
                   outcome:
                     description: Outcome is empty while the attempt runs.
                     type: string
@@ -2100,6 +2107,16 @@ spec:
                           refusing false names. Otherwise the name is only claimed.
                         type: boolean
                     type: object
+                  reached:
+                    description: Reached means that the canary has had what the first
+                      step asks for. Until then an edit replaces the steps.
+                    type: boolean
+                  required:
+                    description: Required names the checks that the cluster requires
+                      now. They run whenever the canary has traffic.
+                    items:
+                      type: string
+                    type: array
                   revision:
                     description: Revision is the pod-template-hash.
                     maxLength: 63
