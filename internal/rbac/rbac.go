@@ -19,9 +19,11 @@ type Feature string
 
 // The features that belong to no plugin.
 const (
-	Core           Feature = "core"
-	Secrets        Feature = "secrets"
-	ClusterFreezes Feature = "clusterFreezes"
+	Core    Feature = "core"
+	Secrets Feature = "secrets"
+	// LabelledPolicies is broad because RBAC cannot select by label.
+	LabelledPolicies Feature = "labelledPolicies"
+	ClusterFreezes   Feature = "clusterFreezes"
 )
 
 const stepsSuffix = "Steps"
@@ -67,8 +69,9 @@ func Rules(set plugins.Set) map[Feature][]rbacv1.PolicyRule {
 			allow("", "events", "create", "patch"),
 			allow("events.k8s.io", "events", "create", "patch"),
 		},
-		ClusterFreezes: {allow(shifts, "clusterfreezes", "list", "watch")},
-		Secrets:        {allow("", "secrets", "get")},
+		ClusterFreezes:   {allow(shifts, "clusterfreezes", "list", "watch")},
+		Secrets:          {allow("", "secrets", "get")},
+		LabelledPolicies: {meshes.MayRead("", "configmaps")},
 	}
 	for _, mesh := range set.Meshes {
 		// Never nil, which the chart could not join to other rules.
