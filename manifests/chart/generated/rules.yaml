@@ -300,6 +300,15 @@ jobChecks:
   - cronjobs
   verbs:
   - get
+labelledPolicies:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+  - watch
 secrets:
 - apiGroups:
   - ""
