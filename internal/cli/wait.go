@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/steer"
-	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
 // shiftTimeout is how long wait allows for a Shift to appear.
@@ -34,7 +34,8 @@ func (a *app) waitCommand() *cobra.Command {
 		Short: "Wait until a rollout is promoted, or needs a person",
 		Long: `Wait for the rollout of the template that the Deployment has now. It is safe to
 run right after kubectl apply, undo or retry: it never reports on the previous
-rollout.
+rollout. If the template was stable already, it says that there was nothing to
+roll out, and exits with 0.
 
 --for gate returns at a step that only 'plimsoll promote' can end, so a script
 may promote next. --for paused also returns at a timed pause, which promote
@@ -86,6 +87,9 @@ func (a *app) wait(ctx context.Context, kube *cluster, name string, w *waiter, o
 		case err != nil:
 			return true, err
 		case done:
+			if note := w.nothingToRollOut(v, time.Now()); note != "" {
+				a.stderr.Printf("%s: %s\n", name, note)
+			}
 			return true, a.stdout.emit(output, v.Shift, func() { a.stdout.Printf("%s: %s\n", name, message) })
 		case message != progress:
 			a.stderr.Printf("%s: %s\n", name, message)
@@ -107,10 +111,26 @@ type waiter struct {
 
 	// template is the one awaited, once it is known.
 	template *corev1.PodTemplateSpec
+	// first is the first status that it was shown.
+	first *v1alpha1.ShiftStatus
+}
+
+// nothingToRollOut explains a wait that has seen neither a rollout nor a restart, or returns "".
+func (w *waiter) nothingToRollOut(v steer.View, now time.Time) string {
+	first, r := w.first, v.Rollout()
+	if first.Rollout.Attempt != r.Attempt || first.Rollout.EndedAt == nil || first.Phase != v1alpha1.PhaseHealthy || first.Rollout.Template != r.Template ||
+		!equality.Semantic.DeepEqual(first.Restart, v.Status().Restart) {
+		return ""
+	}
+	return fmt.Sprintf("there was nothing to roll out: the pod template has been stable for %s; a change to a ConfigMap or Secret alone starts no rollout",
+		steer.Span(now.Sub(first.Rollout.EndedAt.Time)))
 }
 
 // evaluate says whether the wait is over, and describes the progress. An error ends the wait as a failure.
 func (w *waiter) evaluate(v steer.View, now time.Time) (done bool, message string, err error) {
+	if v.Shift != nil && w.first == nil {
+		w.first = v.Status()
+	}
 	if v.Shift != nil && v.Refusal() != "" {
 		return false, "", withExit(exitDegraded, fmt.Errorf("%s cannot go on: %s", v.Name(), v.Refusal()))
 	}
@@ -128,7 +148,7 @@ func (w *waiter) evaluate(v steer.View, now time.Time) (done bool, message strin
 	if v.ChangeUnread() || v.OrderUnread() {
 		return false, "waiting for the controller to read the latest change", nil
 	}
-	if !workload.SameTemplate(w.template, &v.Deployment.Spec.Template) {
+	if !v.SameRevision(w.template, &v.Deployment.Spec.Template) {
 		return w.evaluateReplaced(v)
 	}
 
@@ -185,7 +205,7 @@ func (w *waiter) choose(v steer.View) (string, error) {
 // evaluateReplaced ends the wait for a template that the Deployment no longer has.
 func (w *waiter) evaluateReplaced(v steer.View) (bool, string, error) {
 	for _, r := range v.History {
-		if !workload.SameTemplate(w.template, &r.ReplicaSet.Spec.Template) {
+		if !v.SameRevision(w.template, &r.ReplicaSet.Spec.Template) {
 			continue
 		}
 		if r.Hash == v.Status().Stable && w.goal == untilPromoted {
