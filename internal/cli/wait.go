@@ -14,6 +14,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/steer"
+	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
 // shiftTimeout is how long wait allows for a Shift to appear.
