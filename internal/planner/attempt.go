@@ -22,6 +22,10 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 	case attempt.Revision != current || attempt.Outcome != "" && !aborted && current != p.stable:
 		start(nextAttempt(h, current == p.stable))
 		attempt.Full = mayReturnFast(h, current, state.InForce.RollbackWindow, orders)
+		if undo, target := orders.undoesTo(current), h.find(current); undo != nil && target != nil {
+			attempt.Full = attempt.Full || undo.Full
+			attempt.Undo = GoesBack(target.verdict)
+		}
 		attempt.Reached = h.startedBefore(current)
 		if h.last.stable == "" && h.abortedEarlier(current) {
 			end(attempt, v1alpha1.OutcomeAborted, "it was aborted before this Shift was created", clock)
@@ -29,19 +33,24 @@ func resume(h *history, state PolicyState, orders orders, clock *clock) (p progr
 	case state.Rerouted && attempt.Outcome == "" && stepsAreReplaceable(attempt), takesEdit(attempt, state.InForce):
 		// Steps written for one mesh may mean nothing on another.
 		start(restartedNumber(orders.last))
-		attempt.Full = h.last.attempt.Full
+		was := &h.last.attempt
+		attempt.Full, attempt.Undo, attempt.PausedBy, attempt.FrozenSince, attempt.FrozenWeight = was.Full, was.Undo, was.PausedBy, was.FrozenSince, was.FrozenWeight
 	}
 	if current != p.stable && orders.retries(attempt) {
 		start(h.attempts + 1)
 	}
 	if orders.aborts(attempt.Attempt) {
-		end(attempt, v1alpha1.OutcomeAborted, "by order", clock)
+		end(attempt, v1alpha1.OutcomeAborted, byOrder(orders.givenBy(v1alpha1.OrderAbort, nil)), clock)
+	}
+	pausedBy := attempt.PausedBy
+	if attempt.PausedBy = nil; orders.pauses(attempt.Attempt) {
+		attempt.PausedBy = orders.givenBy(v1alpha1.OrderPause, pausedBy)
 	}
 	switch {
 	case current == p.stable:
 		return p.withNothingToRollOut(orders, clock)
 	case attempt.Outcome == "":
-		if attempt.Full = attempt.Full || orders.skipsGates(attempt.Attempt); attempt.Full && attempt.Step != lastStep(attempt) {
+		if attempt.Full = attempt.Full || orders.skipsGates(attempt); attempt.Full && attempt.Step != lastStep(attempt) {
 			enterStep(attempt, lastStep(attempt))
 		}
 		followRequired(attempt, &h.last.attempt, state.InForce, orders)
@@ -109,7 +118,7 @@ func mayReturnFast(h *history, hash string, window int32, orders orders) bool {
 	if target == nil || target.verdict != MarkPromoted {
 		return false
 	}
-	if undo := orders.Undo; undo != nil && undo.Attempt == orders.last && undo.To == hash && target.Size > 0 {
+	if orders.undoesTo(hash) != nil && target.Size > 0 {
 		return true
 	}
 	return revisionsBack(h, target) <= window

@@ -19,12 +19,16 @@ type canaryService struct {
 }
 
 // planCanaryService returns how the Service stands, and the revision that it should lead to.
-func planCanaryService(all revisions, meshes []Mesh, p *policy.Policy) (*canaryService, string) {
+func planCanaryService(all revisions, meshes []Mesh, g goal, p *policy.Policy) (*canaryService, string) {
 	i := slices.IndexFunc(meshes, func(mesh Mesh) bool { return mesh.KeepsCanaryService })
 	if i < 0 || p.Routing.CanaryService == "" {
 		return nil, ""
 	}
-	return &canaryService{p.Routing.CanaryService, meshes[i].Tested, meshes[i].Problem, p.Settle}, cmp.Or(all.canary(), all.stable()).Hash
+	tested := cmp.Or(all.canary(), all.stable())
+	if keptFromStarting(all, g) {
+		tested = all.stable()
+	}
+	return &canaryService{p.Routing.CanaryService, meshes[i].Tested, meshes[i].Problem, p.Settle}, tested.Hash
 }
 
 // await runs the attempt's clock for the Service, and returns what a step and its checks must wait for.

@@ -18,6 +18,9 @@ type goal struct {
 	canaryPods               int32
 	// paused, approved and releasing are by order.
 	paused, approved, releasing bool
+	// frozen holds the canary at frozenWeight.
+	frozen       bool
+	frozenWeight weights.Fraction
 	// endedAt is nil while the attempt runs.
 	endedAt *metav1.MicroTime
 }
@@ -27,6 +30,7 @@ func goalOf(attempt *v1alpha1.Rollout, demand demand, stable *revision, orders o
 		asked: askedBy(attempt), replicas: demand.replicas, provenReplicas: demand.proven(stable), endedAt: attempt.EndedAt,
 		paused: attempt.Outcome == "" && orders.pauses(attempt.Attempt), approved: orders.approves(attempt), releasing: orders.releasing,
 	}
+	g.frozen, g.frozenWeight = attempt.Frozen(), attempt.FrozenWeight
 	g.canaryPods = canarySize(p, g.replicas, g.asked)
 	return g
 }

@@ -10,6 +10,8 @@ func Make(s *Snapshot) Plan {
 	removal := trackRemoval(s.Policy, s.Orders, s.Status, s.Deployment, clock)
 	report.removal = removal
 	orders := readOrders(s.Orders, s.ShiftGeneration, removal.confirmed, s.Status)
+	orders.verified, orders.freezes = s.NamesVerified, readFreezes(s.Freezes, s.Status.Freezes, clock)
+	report.freezes = orders.freezes
 	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders, s.Policy.InForce.RestartKeys())
 	history.attempts = attemptsSoFar(s.Status, s.Records)
 	meshes, restore := retireRoutes(s.Meshes, s.OldMeshes, s.Policy, s.Status, s.Idle)
@@ -22,6 +24,12 @@ func Make(s *Snapshot) Plan {
 	demand := readDemand(s.Autoscaler, s.Status, history, progress, orders, clock)
 	restart := restartForTemplate(s.Status.Restart, history, clock)
 	obstacle := findObstacle(s.Refusal, history.pauseObserved, meshes)
+	frozen := orders.freezes.hold(&progress.attempt)
+	progress = progress.underFreeze(frozen != nil, shareOf(progress.attempt.Revision, history, recorded, demand.replicas, p), clock)
+	if frozen != nil {
+		// It takes the place of every other wait, so that no deadline runs.
+		obstacle = frozen.withObstacle(obstacle)
+	}
 
 	// A step ends when its weight is reached, and a missed deadline aborts. Either changes the weights.
 	var d decisions

@@ -11,6 +11,9 @@ type orders struct {
 	unread bool
 	// releasing means that the Deployment should go back to Kubernetes once it is at rest.
 	releasing bool
+	// verified means that the names on unread orders are true.
+	verified bool
+	freezes  freezes
 	// last is the attempt in the stored status, and lastStable that status's stable revision.
 	last       v1alpha1.Attempt
 	lastStable string
@@ -21,6 +24,30 @@ func readOrders(spec *v1alpha1.ShiftSpec, generation int64, entryRemoved bool, s
 		ShiftSpec: spec, unread: generation != status.ObservedGeneration, releasing: entryRemoved || spec.Release != nil,
 		last: status.Rollout.Attempt, lastStable: status.Stable,
 	}
+}
+
+// givenBy returns who gave the standing order of a kind and why, or nil if it does not say. before is the last answer, if any.
+func (o orders) givenBy(kind v1alpha1.OrderKind, before *v1alpha1.Attribution) *v1alpha1.Attribution {
+	if origin := o.Order(kind).Origin; origin.By != "" || origin.Reason != "" {
+		return attribute(origin, o.verified, before)
+	}
+	return nil
+}
+
+// byOrder ends "aborted" or "paused".
+func byOrder(given *v1alpha1.Attribution) string {
+	if given == nil {
+		return "by order"
+	}
+	return "by order of " + given.String()
+}
+
+// undoesTo returns the undo order that has made a revision the Deployment's template, or nil.
+func (o orders) undoesTo(hash string) *v1alpha1.UndoOrder {
+	if o.Undo == nil || o.Undo.Attempt != o.last || o.Undo.To != hash || o.last.Revision == hash {
+		return nil
+	}
+	return o.Undo
 }
 
 func (o orders) aborts(attempt v1alpha1.Attempt) bool {
@@ -44,8 +71,10 @@ func (o orders) approves(attempt *v1alpha1.Rollout) bool {
 	return o.Promote != nil && o.Promote.Attempt == attempt.Attempt && o.Promote.Step != nil && *o.Promote.Step == attempt.Step
 }
 
-func (o orders) skipsGates(attempt v1alpha1.Attempt) bool {
-	return o.keeps(attempt.Revision) || o.Promote != nil && o.Promote.Full && o.Promote.Attempt == attempt
+// skipsGates is false under a freeze, where skipping to the end would only stop the checks.
+func (o orders) skipsGates(attempt *v1alpha1.Rollout) bool {
+	ordered := o.keeps(attempt.Revision) || o.Promote != nil && o.Promote.Full && o.Promote.Attempt == attempt.Attempt
+	return ordered && o.freezes.hold(attempt) == nil
 }
 
 func (o orders) pauses(attempt v1alpha1.Attempt) bool {

@@ -84,8 +84,9 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 		attempt.ExposedSince, attempt.TestableSince = nil, nil
 		return step{attempt: attempt, pods: all.stable().Available}
 	}
-	// Nothing can be learnt with no pods, so the step's clock stops.
-	attempt.StepStartedAt = clock.keepWhile(g.replicas > 0, attempt.StepStartedAt)
+	// Nothing can be learnt with no pods, so the step's clock stops. Under a freeze it does not start, so a waiting template runs no check.
+	begun := !g.frozen || attempt.StepStartedAt != nil || canary.hasPods()
+	attempt.StepStartedAt = clock.keepWhile(g.replicas > 0 && begun, attempt.StepStartedAt)
 	untestable := route.canaryService.await(&attempt, canary, clock)
 	exposed := untestable == nil && !route.disturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
 	if !exposed && attempt.ExposedSince != nil {
@@ -97,8 +98,11 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 
 	var w *wait
 	switch {
+	case g.frozen:
+		// Make puts the freeze's own wait in its place.
+		w = waitFor(v1alpha1.WaitFrozen, "")
 	case g.paused:
-		w = waitFor(v1alpha1.WaitResume, "paused by order; resume to go on")
+		w = waitFor(v1alpha1.WaitResume, "paused "+byOrder(attempt.PausedBy)+"; resume to go on")
 	case g.replicas > 0:
 		if w = cmp.Or(route.servicesWait, untestable); w == nil {
 			w = stepWait(&attempt, all, route, g, p, clock)

@@ -45,6 +45,10 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 		inputs[i].Keep = route.routed && r.Role == v1alpha1.RoleOutgoing && keepsItsPods(r, g, p, clock)
 	}
 	canaryPods := g.canaryPods
+	if g.frozen {
+		// It still follows the demand, or a scale-up would overload a canary that has all of the traffic.
+		canaryPods = min(canaryPods, max(all.canary().size(), scaler.PodsFor(g.replicas, g.frozenWeight)))
+	}
 	if g.paused || route.servicesWait != nil {
 		canaryPods = min(canaryPods, all.canary().size())
 	}

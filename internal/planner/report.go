@@ -24,6 +24,7 @@ type report struct {
 	autoscaler      *Autoscaler
 	removal         removal
 	sent            []string
+	freezes         freezes
 	recorder        recorder
 	// stableDeleted means that the stored status's stable revision has no ReplicaSet.
 	stableDeleted   bool
@@ -91,6 +92,10 @@ func (r *report) finish(plan Plan, restore []Restore, clock *clock) Plan {
 	} else {
 		status.DeploymentGeneration = r.deployment.Generation
 	}
+	if status.Freezes = nil; !isReleased(status) {
+		status.Freezes = r.freezes.shown(status.Rollout.Revision)
+	}
+	status.Summary.Freeze, plan.Events = summariseFreezes(status), append(plan.Events, freezeEvents(r.before, status)...)
 	status.Wait = r.dated(status.Wait)
 	status.Conditions = r.conditions(status)
 	plan.Events = append(plan.Events, removalEvents(r.before, status)...)
@@ -127,6 +132,8 @@ func capOf(canary *revision, actual weights.Fraction, route plannedRoute, g goal
 	}
 	limit := &v1alpha1.Cap{Reason: v1alpha1.CapPods, Since: *clock.stamp()}
 	switch {
+	case g.frozen:
+		limit.Reason = v1alpha1.CapFrozen
 	case g.paused:
 		limit.Reason = v1alpha1.CapPaused
 	case !route.routed:
@@ -137,7 +144,8 @@ func capOf(canary *revision, actual weights.Fraction, route plannedRoute, g goal
 	case canary.routable >= g.canaryPods && g.canaryPods < scaler.PodsFor(g.replicas, g.weight):
 		limit.Reason = v1alpha1.CapCanaryScale
 	}
-	if before != nil {
+	// The time under a freeze does not count, or the end of one would report every rollout as capped for long.
+	if before != nil && (before.Reason != v1alpha1.CapFrozen || g.frozen) {
 		limit.Since = before.Since
 	}
 	limit.Long = clock.elapsed(&limit.Since, longCap)
@@ -146,8 +154,11 @@ func capOf(canary *revision, actual weights.Fraction, route plannedRoute, g goal
 
 func summarise(attempt *v1alpha1.Rollout, actual weights.Fraction) v1alpha1.Summary {
 	summary := v1alpha1.Summary{Step: "-", SetWeight: setWeightOf(attempt).String(), ActualWeight: actual.String()}
-	if attempt.Outcome == "" {
+	switch attempt.Outcome {
+	case "":
 		summary.Step = position(attempt)
+	case v1alpha1.OutcomeAborted:
+		summary.Aborted = v1alpha1.SummaryAborted
 	}
 	return summary
 }
@@ -171,7 +182,7 @@ func phaseOf(status *v1alpha1.ShiftStatus, g goal, enoughPods int32, obstructed,
 		return v1alpha1.PhaseAborted
 	case stalled:
 		return v1alpha1.PhaseDegraded
-	case attempt.Outcome == "" && (g.paused || attempt.Steps[attempt.Step].Pause != nil):
+	case attempt.Outcome == "" && (g.paused || g.frozen || attempt.Steps[attempt.Step].Pause != nil):
 		return v1alpha1.PhasePaused
 	case attempt.Outcome == "" || obstructed || isRestarting(status.Restart):
 		return v1alpha1.PhaseProgressing

@@ -14,9 +14,9 @@ import (
 func followRequired(attempt, last *v1alpha1.Rollout, p *policy.Policy, orders orders) {
 	before := attempt.Required
 	attempt.Required, attempt.NotRun = nil, p.NotRun()
-	undone := orders.Undo != nil && orders.Undo.Attempt == orders.last && orders.Undo.To == attempt.Revision
+	undone := orders.undoesTo(attempt.Revision) != nil
 	skippedEarlier := last.Attempt == attempt.Attempt && skipsEveryGate(last)
-	if orders.skipsGates(attempt.Attempt) || attempt.Full && (undone || skippedEarlier) {
+	if orders.skipsGates(attempt) || attempt.Full && (undone || skippedEarlier) {
 		return
 	}
 	for _, name := range p.RequiredChecks() {

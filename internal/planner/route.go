@@ -59,7 +59,7 @@ func planRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, cloc
 		shareByPods(all)
 		next.servicesWait = servicesWait(all, was.meshes)
 	}
-	next.canaryService, next.Tested = planCanaryService(all, was.meshes, p)
+	next.canaryService, next.Tested = planCanaryService(all, was.meshes, g, p)
 	next.state, next.unconfirmed = stateOf(&next.Route, all.entries()), unconfirmedDetail(was.meshes, changed)
 	if next.routed || slices.ContainsFunc(was.meshes, func(mesh Mesh) bool { return mesh.Note != "" }) {
 		next.Meshes = meshStatuses(was.meshes, was.Meshes)
@@ -85,7 +85,7 @@ func moveRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, cloc
 	if next.Preparing = isPreparing(was, clock); !next.Preparing {
 		next.AllPods.ListedAt = nil
 	}
-	needed := !next.Preparing && g.replicas > 0 && all.several()
+	needed := !next.Preparing && g.replicas > 0 && all.several() && !keptFromStarting(all, g)
 	if needed {
 		listBackends(all, was.meshes)
 	}

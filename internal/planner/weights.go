@@ -15,6 +15,9 @@ func planWeights(all revisions, wasPinned bool, g goal, p *policy.Policy, clock 
 		return true
 	}
 	set := g.weight
+	if g.frozen {
+		set = set.Min(g.frozenWeight)
+	}
 	if g.paused {
 		set = set.Min(all.canary().Weight)
 	}

@@ -10,7 +10,7 @@ import (
 
 // act carries out what a person or a fault does, and reports whether it knows the verb.
 func (w *world) act(a story.Action) bool {
-	return w.changeWorkload(a) || w.giveOrder(a) || w.troublePods(a) || w.troubleMeshes(a) || w.troubleController(a)
+	return w.changeWorkload(a) || w.giveOrder(a) || w.changeFreeze(a) || w.troublePods(a) || w.troubleMeshes(a) || w.troubleController(a)
 }
 
 func (w *world) changeWorkload(a story.Action) bool {
@@ -51,7 +51,7 @@ func (w *world) giveOrder(a story.Action) bool {
 		spec.Pause = nil
 	case story.Undo:
 		if set := w.kube.setOf(a.Image); set != nil {
-			spec.Undo = &v1alpha1.UndoOrder{Attempt: attempt, To: set.Hash}
+			spec.Undo = &v1alpha1.UndoOrder{Attempt: attempt, To: set.Hash, Full: a.Word != ""}
 		}
 	case story.Restart:
 		spec.Restart = &v1alpha1.RestartOrder{ID: strconv.FormatInt(w.kube.nextVersion(), 10)}

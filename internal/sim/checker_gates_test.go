@@ -99,6 +99,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	if rollout.Revision == "" {
 		return
 	}
+	c.checkFreeze(next)
 	image := w.controller.cache.deployment.image
 	if abort := w.controller.cache.shift.spec.Abort; abort != nil && abort.Attempt == before.Attempt && before.Outcome == "" {
 		// The order counts even if the next template is read in the same pass, and no status shows the outcome.
@@ -169,7 +170,12 @@ func (c *checker) checkReturn(rollout *v1alpha1.Rollout) bool {
 		}
 		fast = max(back, 1) <= c.w.policy.RollbackWindow || g.undoneTo == rollout.Revision && set.Size > 0
 	}
-	switch {
+	switch undo := c.orderedUndo(rollout); {
+	case undo != nil && undo.Full && set != nil:
+		if !rollout.Full && rollout.Outcome == "" {
+			c.w.fail("gates: %s runs its steps after undo --full", rollout.Revision)
+		}
+		return true
 	case rollout.Full && place < 0 && g.shiftLost && set != nil && set.Mark == planner.MarkPromoted && read.deployment.uid != 0:
 		// The abort was lost with the Deployment and its Shift, before the ReplicaSet could be marked.
 		return true

@@ -61,6 +61,9 @@ func (c *checker) checkLine(status *v1alpha1.ShiftStatus, written route.Route) {
 		case r.Role == v1alpha1.RoleOutgoing:
 			bound = 0
 		}
+		if r.Role == v1alpha1.RoleCanary && c.frozen(&status.Rollout) {
+			bound = min(bound, status.Rollout.FrozenWeight.Float())
+		}
 		if weight > capacity+slack {
 			overloaded = r.Hash
 		} else if weight < min(bound, capacity)-slack && c.usable(r) {
@@ -123,6 +126,8 @@ func (c *checker) checkSwitch(status *v1alpha1.ShiftStatus, written route.Route)
 	case from == nil || to == nil || from == to:
 	case oncePromoted(to) && c.capacity(from.Hash) < 1 && c.capacity(to.Hash) > c.capacity(from.Hash):
 	case oncePromoted(to) && from.Leaving == v1alpha1.LeavingForced:
+	case to.Role == v1alpha1.RoleCanary && c.frozen(&status.Rollout) && status.Rollout.FrozenWeight != weights.Whole:
+		c.w.fail("freeze: the switch goes to %s", to.Hash)
 	case to.Role == v1alpha1.RoleOutgoing || to.Role == v1alpha1.RoleCanary && status.Rollout.SetWeight != weights.Whole:
 		c.w.fail("gates: the switch goes to %s, which is not the goal", to.Hash)
 	case c.capacity(to.Hash) < 1 && c.capacity(to.Hash) <= c.capacity(from.Hash) && from.Leaving != v1alpha1.LeavingForced && c.w.policy.ReplicaProgressThreshold == nil:

@@ -86,6 +86,7 @@ func (c *checker) changing(set *replicaSet, change planner.Change) {
 	if !w.controller.stale() {
 		c.checkBudget(set, change.Size)
 		c.checkPause(set, change.Size)
+		c.checkFrozenSize(set, change.Size)
 	}
 }
 
@@ -182,7 +183,7 @@ func (c *checker) checkWait(status *v1alpha1.ShiftStatus) {
 			c.w.fail("no hang: the wait for %s is %s overdue and not reported", wait.Reason, overdue)
 		}
 	case wait.Reason != v1alpha1.WaitPromotion && wait.Reason != v1alpha1.WaitResume && wait.Reason != v1alpha1.WaitReplicas &&
-		wait.Reason != v1alpha1.WaitPolicy && wait.Reason != v1alpha1.WaitNewTemplate:
+		wait.Reason != v1alpha1.WaitPolicy && wait.Reason != v1alpha1.WaitNewTemplate && !c.frozen(&status.Rollout):
 		c.w.fail("no hang: the wait for %s has no deadline", wait.Reason)
 	}
 }

@@ -42,6 +42,7 @@ type cache struct {
 	shift      shift
 	sets       []cachedSet
 	autoscaler *planner.Autoscaler
+	freezes    planner.Freezes
 }
 
 type cachedSet struct {
@@ -142,6 +143,7 @@ func (c *controller) planAndApply() (*planner.Plan, error) {
 func (c *controller) refresh() {
 	k := &c.w.kube
 	c.cache.deployment, c.cache.shift, c.cache.sets = k.deployment, c.w.shift, c.cache.sets[:0]
+	c.cache.freezes = c.w.freezes
 	if k.autoscaler != nil {
 		c.cache.autoscaler = new(*k.autoscaler)
 	}
@@ -171,7 +173,7 @@ func (c *controller) observe() {
 		Samples: c.results, Sent: c.sent, Policy: c.choosePolicy(),
 	}
 	s.Idle = planner.IsIdle(s.Orders, s.Status, w.entry, c.lastGood, c.cache.isMarked())
-	s.Autoscaler = c.cache.autoscaler
+	s.Autoscaler, s.Freezes = c.cache.autoscaler, c.cache.freezes
 	s.PodsCounted = planner.NeedsPodCount(s.Status, s.Now)
 	for _, set := range c.cache.sets {
 		c.describePods(&set)

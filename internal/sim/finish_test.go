@@ -12,6 +12,8 @@ func (w *world) finish() {
 	c := &w.controller
 	w.do(story.Action{Verb: story.Checks, Word: "pass"})
 	w.do(story.Action{Verb: story.Resume})
+	w.do(story.Action{Verb: story.Unfreeze})
+	w.do(story.Action{Verb: story.FreezeReads, Word: "working"})
 	for end := w.now + patience; w.run(end, func() bool { return w.informed() && w.waitsFor(v1alpha1.WaitPromotion) }); {
 		w.do(story.Action{Verb: story.Promote})
 	}

@@ -81,7 +81,7 @@ func Generate(seed uint64) story.Story {
 	}
 	add(d.calm()...)
 	s.Actions = withDrift(seed, withSelectorEdits(seed, s.Actions))
-	return withRefusals(seed, withRequiredCheck(seed, withPodSettings(seed, s)))
+	return withFreezes(seed, withRefusals(seed, withRequiredCheck(seed, withPodSettings(seed, s))))
 }
 
 // calm heals every image, or leaves them sick and ships a fix.

@@ -47,6 +47,8 @@ var mutations = map[string][]mutation{
 		{"passing on evidence", "tally", "if sample.Result == v1alpha1.SampleUndecided { sample.Result = v1alpha1.SamplePass }", "gates: "},
 		{"required checks", "followRequired", "return", "gates: "},
 		{"required checks within rollbackWindow", "followRequired", "if attempt.Full { attempt.Required = nil; return }", "gates: "},
+		{"the freeze", "freezes.hold", "return nil", "freeze: "},
+		{"an undo's way past a freeze", "GoesBack", "return false", "freeze: "},
 		{"a sample's age", "tooOld", "return false", "gates: "},
 		{"a sample's deadline", "checkWait", "if due, running := active.nextSample(check, attempt); running && clock.reached(sampleDeadline(due, check)) { clock = new(*clock); clock.now = due }", "no hang: "},
 		{"blue-green's way back", "overloaded", "return false", "the line: "},

@@ -36,9 +36,11 @@ type world struct {
 	meshes, installed []*mesh
 
 	// entry is the Deployment's in the ConfigMap.
-	entry      planner.Entry
-	kube       kube
-	shift      shift
+	entry planner.Entry
+	kube  kube
+	shift shift
+	// freezes is replaced, never changed, so the cache may share it.
+	freezes    planner.Freezes
 	records    []storedRecord
 	controller controller
 	observer   observer

@@ -41,8 +41,7 @@ func (u Undo) decide(s situation) (string, error) {
 	if u.Full {
 		done += " with no steps"
 	}
-	stable := s.Status().Stable
-	passes := target.Hash == stable || planner.GoesBack(workload.MarkOf(target.ReplicaSet), target.Number, s.Number(stable))
+	passes := target.Hash == s.Status().Stable || planner.GoesBack(workload.MarkOf(target.ReplicaSet))
 	return done + freezeNote(len(s.Status().Freezes) > 0 && !passes), nil
 }
 

@@ -19,6 +19,11 @@ const (
 	Pause        Verb = "pause"
 	Resume       Verb = "resume"
 	Undo         Verb = "undo"
+	Freeze       Verb = "freeze"
+	FreezeFor    Verb = "freeze-for"
+	Unfreeze     Verb = "unfreeze"
+	LetThrough   Verb = "let-through"
+	FreezeReads  Verb = "freeze-reads"
 	Restart      Verb = "restart"
 	Annotate     Verb = "annotate"
 	ConfigMap    Verb = "configmap"
@@ -99,7 +104,12 @@ var forms = []form{
 	{Retry, nil, nil, "retry an aborted revision", true},
 	{Pause, nil, nil, "pause by order", true},
 	{Resume, nil, nil, "lift that pause", true},
-	{Undo, []operand{image}, nil, "go back to a revision", true},
+	{Undo, []operand{image, choice}, []string{"", "--full"}, "go back to a revision, with its steps or none", true},
+	{Freeze, nil, nil, "freeze until unfreeze", true},
+	{FreezeFor, []operand{span}, nil, "freeze for that long", true},
+	{Unfreeze, nil, nil, "lift the freeze", true},
+	{LetThrough, nil, nil, "let the current revision through the freeze", true},
+	{FreezeReads, []operand{choice}, []string{"failing", "working"}, "whether the freezes can be read", false},
 	{Restart, nil, nil, "replace every pod", true},
 	{Hold, []operand{image}, nil, "new pods do not become ready", true},
 	{Admit, []operand{image, count}, nil, "let that many held pods become ready", true},
