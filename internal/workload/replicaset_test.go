@@ -53,7 +53,7 @@ func TestBorrowingAndHandingBackUnderEverySelector(t *testing.T) {
 			assert.True(t, workload.Owns(d, rs))
 			assert.Equal(t, before.Spec, rs.Spec, "pods must not change")
 			assert.Equal(t, replicaSet(t, d, borrowed), rs)
-			assert.Equal(t, planner.ReplicaSet{Hash: "abc", Number: 3, Size: 2, Mark: planner.MarkStable, Current: true, Observed: true, Labelled: true},
+			assert.Equal(t, planner.ReplicaSet{Hash: "abc", Number: 3, Size: 2, Mark: planner.MarkStable, Current: true, Observed: true, Labelled: true, Images: []string{"web:1"}},
 				workload.DescribeReplicaSets(d, *rs)[0])
 
 			workload.Change(d, rs, controlled)
