@@ -46,7 +46,7 @@ func TestTheGitOpsTableIsCurrent(t *testing.T) {
 			}
 			when := "during a rollout"
 			if written.AtRest {
-				when = "always; no rule is needed if Plimsoll created it"
+				when = "always, if it is your own"
 			}
 			fmt.Fprintf(&rows, "| %s | %s | %s |\n", written.Kind, strings.Join(fields, ", "), when)
 		}

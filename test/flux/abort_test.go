@@ -18,7 +18,7 @@ const healthPoll = 5 * time.Second
 // hour away, so only Stalled can fail it, and a failure of the fix would stay.
 // The test stops the controller, so it does not run beside the others.
 func TestAnAbortFailsItsOwnCommitAtOnce(t *testing.T) {
-	p := newProject(t, routes.Gateway, "steps: [{setWeight: 25}, {pause: {}}]", httpRoute, "wait: true, interval: 1h, timeout: 1h")
+	p := newProject(t, routes.Gateway, "steps: [{setWeight: 25}, {pause: {}}]\nabortScaleDownDelaySeconds: 1", httpRoute, "wait: true, interval: 1h, timeout: 1h")
 	bad := p.rollOut(v2)
 	p.AwaitGate()
 	require.Equal(t, metav1.ConditionUnknown, p.verdict(bad).Status, "Flux waits for the rollout")
