@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
@@ -41,7 +40,7 @@ func orderHandler[Body wire.Order | wire.FreezeOrder](s *Server, give func(*http
 			refuse(w, http.StatusConflict, s.Explain(err).Error())
 			return
 		}
-		reply(w, http.StatusOK, wire.Answer{Message: strings.Join(append([]string{result.Done}, result.Warnings...), ". Warning: ")})
+		reply(w, http.StatusOK, wire.Answer{Message: result.Done, Warnings: result.Warnings})
 	}
 }
 

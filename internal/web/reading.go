@@ -47,14 +47,18 @@ func (s *Server) streamRollout(w http.ResponseWriter, r *http.Request) {
 		latest.Store(read)
 		wake.raise()
 	})
+	var sent *reading
+	var sentAt time.Time
 	s.stream(w, r, wake, func(update *wire.Update) {
 		switch read := latest.Load(); {
 		case read == nil || update.Cluster.State != wire.ClusterStateLive:
 		case read.err != nil:
 			_, unmanaged := errors.AsType[steer.NotManagedError](read.err)
 			update.Problem = &wire.Problem{Message: s.Explain(read.err).Error(), Missing: unmanaged || apierrors.IsNotFound(read.err)}
-		default:
-			update.Rollout = read.page(attempt, time.Now())
+		case read != sent || time.Since(sentAt) > heartbeat/2:
+			// The same reading is sent again because its words hold ages, but not for every change to another rollout.
+			sent, sentAt = read, time.Now()
+			update.Rollout = read.page(attempt, sentAt)
 		}
 	})
 }

@@ -51,7 +51,7 @@ checks:
 	app.Break(harness.V2, 1)
 	p.Await(".figures", "Actual weight 25% capped by available pods Set weight 50% Step 3 of 5")
 	p.Await(".legend.weights", "actual 25% set 50%")
-	p.Await(".legend.pods", "revision 2 1")
+	p.Await(".legend.pods", "revision 2: 1")
 	p.Await(".revisions .new", "1 of 2 pods available")
 	p.Until(`const end = line => line.getPointAtLength(line.getTotalLength()).y;
 		end(find(".chart .line.actual")[0]) > end(find(".chart .line.set")[0])`)

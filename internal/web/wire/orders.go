@@ -65,4 +65,6 @@ type FreezeRights struct {
 // Answer says what an order did, or why a request was refused.
 type Answer struct {
 	Message string `json:"message"`
+	// Warnings say why the order may not have the effect that the user expects.
+	Warnings []string `json:"warnings,omitempty"`
 }

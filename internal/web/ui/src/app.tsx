@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { LinkContext, ToastContext } from "./context";
 import { sentence } from "./format";
 import { ListPage } from "./list/page";
@@ -7,11 +7,11 @@ import { Blank, Loading } from "./parts/blank";
 import { LinkBanner, OtherClusterBanner } from "./parts/connection";
 import { Header } from "./parts/header";
 import { Prose } from "./parts/prose";
+import { Toast } from "./parts/toast";
 import { RolloutPage, type RolloutView } from "./rollout/page";
 import { type Route, useRoute } from "./route";
 import { type Link, useStream } from "./stream";
-
-const toastMs = 6000;
+import type { Answer } from "./wire";
 
 function streamPath({ rollout, query }: Route) {
   return rollout ? `/api/rollouts/${rollout}?${new URLSearchParams({ attempt: query.get("attempt") ?? "" })}` : "/api/rollouts";
@@ -31,12 +31,7 @@ export function App() {
       setView((last) => ({ key, problem, rollout: last.key === key && !problem.missing ? last.rollout : undefined }));
   });
 
-  const [toast, setToast] = useState("");
-  useEffect(() => {
-    if (!toast) return;
-    const timer = setTimeout(() => setToast(""), toastMs);
-    return () => clearTimeout(timer);
-  }, [toast]);
+  const [toast, setToast] = useState<Answer>();
 
   const page = route.rollout
     ? view.key === route.rollout && <RolloutPage key={route.rollout} {...view} />
@@ -53,7 +48,7 @@ export function App() {
           <OtherClusterBanner link={link} server={route.query.get("server")} />
         </div>
         <main class={shown && stale ? "stale" : undefined}>{shown || <NoPage link={link} />}</main>
-        <output class="toast">{toast}</output>
+        <Toast answer={toast} onDone={setToast} />
       </ToastContext.Provider>
     </LinkContext.Provider>
   );

@@ -1,11 +1,12 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { isLive, knownUntil, type Link } from "./stream";
+import type { Answer } from "./wire";
 
 export const LinkContext = createContext<Link>({ server: "connecting", heard: 0 });
 
-/** Shows a message for a few seconds. */
-export const ToastContext = createContext((_message: string) => {});
+/** Shows a message at the foot of the page. */
+export const ToastContext = createContext((_answer: Answer) => {});
 
 export const useNow = () => knownUntil(useContext(LinkContext));
 

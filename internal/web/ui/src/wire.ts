@@ -47,6 +47,8 @@ export interface FreezeRights {
 
 export interface Answer {
   message: string;
+  /** Warnings say why the order may not have the effect that the user expects. */
+  warnings?: string[];
 }
 
 export interface Rollout {

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { useNow } from "../context";
 import { between, capital, percent, shortImage } from "../format";
 import { moveFocus, useKeys } from "../keys";
@@ -15,6 +15,8 @@ export const rowLinks = ".rollouts tbody a";
 export function Table({ rows }: { rows: Row[] }) {
   const [limit, setLimit] = useState(pageSize);
   useKeys({ j: () => moveFocus(rowLinks, 1), k: () => moveFocus(rowLinks, -1) });
+  // The page is drawn every second for its clock, and then only the ages change.
+  const drawn = useMemo(() => rows.slice(0, limit).map((row) => <TableRow key={row.key} row={row} />), [rows, limit]);
   return (
     <div class="card rollouts">
       <table>
@@ -28,11 +30,7 @@ export function Table({ rows }: { rows: Row[] }) {
             <th>For</th>
           </tr>
         </thead>
-        <tbody>
-          {rows.slice(0, limit).map((row) => (
-            <TableRow key={row.key} row={row} />
-          ))}
-        </tbody>
+        <tbody>{drawn}</tbody>
       </table>
       {rows.length > limit && (
         <button type="button" class="more" onClick={() => setLimit(limit + pageSize)}>

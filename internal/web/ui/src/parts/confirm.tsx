@@ -33,7 +33,7 @@ export function Confirm({ title, verb, danger, facts = [], children, send, onClo
     const result = await send(reason);
     setSending(false);
     if (!result.ok) return setRefusal(result.message);
-    toast(result.message);
+    toast(result);
     onClose();
   };
   const problem = offline ?? refusal;

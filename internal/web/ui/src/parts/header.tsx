@@ -25,8 +25,8 @@ export function Header({ link }: { link: Link }) {
     const address = new URL(location.href);
     if (session) address.searchParams.set("server", session.server);
     navigator.clipboard.writeText(address.href).then(
-      () => toast("Link copied. It opens in the reader's own dashboard, with their own rights."),
-      () => toast(`The browser refused to copy ${address.href}`),
+      () => toast({ message: "Link copied. It opens in the reader's own dashboard, with their own rights." }),
+      () => toast({ message: `The browser refused to copy ${address.href}` }),
     );
   };
   useKeys({ "?": () => setHelp(true), t: switchTheme, c: copyLink });

@@ -6,8 +6,8 @@ import { scale, stairs, timeTicks } from "./geometry";
 
 const left = 40;
 const weightPanel = { top: 30, bottom: 160 };
-const podsPanel = { top: 204, bottom: 294 };
-const height = 318;
+const podsPanel = { top: 220, bottom: 310 };
+const height = 334;
 
 function useWidth() {
   const ref = useRef<HTMLDivElement>(null);
@@ -76,7 +76,9 @@ export function Chart({ shown, points }: { shown: Shown; points: Point[] }) {
   return (
     <div class="chart" ref={ref} onPointerMove={onPointerMove} onPointerLeave={() => setPicked(undefined)}>
       <p class="legend weights">
-        <strong>Weight of the new revision</strong>
+        <strong>
+          Weight<span> of the new revision</span>
+        </strong>
         <span class="key new">actual {point && <b>{percent(point.actual)}</b>}</span>
         <span class="key set">set {point && <b>{percent(point.set)}</b>}</span>
       </p>
@@ -84,7 +86,7 @@ export function Chart({ shown, points }: { shown: Shown; points: Point[] }) {
         <strong>Available pods</strong>
         {series.map((one, i) => (
           <span key={one.hash} class={`key ${one.part}`}>
-            {one.label} <b>{point?.pods[i]}</b>
+            {one.label}: <b>{point?.pods[i]}</b>
           </span>
         ))}
       </p>

@@ -28,7 +28,9 @@ export function Revisions({ revisions, series }: { revisions: Revision[]; series
         <li key={revision.hash} class={part(revision)}>
           <div>
             <strong>{capital(revision.role)}</strong> <span class="muted">revision {revision.number || revision.hash}</span>
-            <small title={revision.images?.join("\n")}>{revision.images?.map(shortImage).join(", ")}</small>
+            <small title={revision.images?.join("\n")}>
+              {[revision.images?.map(shortImage).join(", "), revision.hash].filter(Boolean).join(" · ")}
+            </small>
           </div>
           <div>
             <Pods {...revision} />
