@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/internal/apply"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 	"github.com/plimsoll-dev/plimsoll/meshes/kit"
@@ -16,6 +17,10 @@ import (
 
 func (w writer) WriteRoute(want route.Route) (err error) {
 	for i, adapter := range w.driven {
+		if want.Backends[0].Weight.IsZero() && w.reappliedMeanwhile(adapter, w.snapshot.Meshes[i]) {
+			err = errors.Join(err, fmt.Errorf("the %s route: %w", adapter.Name, apply.ErrStale))
+			continue
+		}
 		// One mesh's trouble must not keep the others from moving traffic off dead pods.
 		failure := adapter.Apply(w.ctx, w.target, want)
 		// The status already names a problem.
@@ -24,6 +29,17 @@ func (w writer) WriteRoute(want route.Route) (err error) {
 		}
 	}
 	return err
+}
+
+// reappliedMeanwhile reports whether a route has lost its backends since the snapshot.
+// Apply reads the cache afresh, and would pin such a route without anybody having seen that.
+func (w writer) reappliedMeanwhile(adapter NamedAdapter, mesh planner.Mesh) bool {
+	if len(mesh.Written) <= 1 {
+		return false
+	}
+	report, err := adapter.Observe(w.ctx, w.target, w.snapshot.AskedRoute())
+	mesh.Report = report
+	return err == nil && mesh.LostItsBackends()
 }
 
 func (w writer) RestoreRoute(restore planner.Restore) error {

@@ -23,8 +23,8 @@ const (
 	repairWindow = 5 * time.Minute
 )
 
-// lostItsBackends reports whether a mesh holds the route as its user wrote it. One with a problem can take no listing.
-func lostItsBackends(mesh Mesh) bool {
+// LostItsBackends reports whether a mesh holds the route as its user wrote it. One with a problem can take no listing.
+func (mesh Mesh) LostItsBackends() bool {
 	return mesh.State == route.Differs && mesh.Problem == "" && len(mesh.Written) == 1 && !mesh.NoBackends && !mesh.Joining
 }
 
@@ -36,7 +36,7 @@ func (r *recordedRoute) answerOverwrite(drain time.Duration, clock *clock) {
 		r.Repairs = 0
 	}
 	r.Repairs, r.RepairedAt, r.overwritten = r.Repairs+1, clock.stamp(), true
-	if r.Pinned && slices.ContainsFunc(r.meshes, lostItsBackends) {
+	if r.Pinned && slices.ContainsFunc(r.meshes, Mesh.LostItsBackends) {
 		r.Pinned, r.Relisting = false, true
 	} else if r.Pinned {
 		r.AllPods.Draining = drainEverything()

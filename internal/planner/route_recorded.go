@@ -79,7 +79,7 @@ func readRoute(status *v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, w
 		r.readBack()
 	case isReleasing(status):
 		// The release is called off, and what differs is its own doing.
-	case differs && (wasConfirmed || written), r.Pinned && slices.ContainsFunc(meshes, lostItsBackends) && slices.ContainsFunc(r.revisions, hasBackend):
+	case differs && (wasConfirmed || written), r.Pinned && slices.ContainsFunc(meshes, Mesh.LostItsBackends) && slices.ContainsFunc(r.revisions, hasBackend):
 		// No write of ours takes the backends out of a pinned route, so that shows an overwrite even before a confirmation.
 		r.answerOverwrite(state.InForce.Drain, clock)
 	}

@@ -56,7 +56,7 @@ var mutations = map[string][]mutation{
 		{"taking the replicas back", "demand.toRestore", "return nil", "autoscaler: "},
 		{"following real demand", "neededByMetrics", "a = new(*a); a.TrafficUsage = 0", "autoscaler: "},
 		{"the wait for a Service", "servicesWait", "return nil", "selector: "},
-		{"listing an overwritten route again", "lostItsBackends", "return false", "the line: "},
+		{"listing an overwritten route again", "Mesh.LostItsBackends", "return false", "the line: "},
 		{"leaving out the time of an overwrite", "skipOverwrittenTime", "return", "gates: "},
 		{"a release's drain", "planRelease", "if state.InForce != nil { state.InForce = new(*state.InForce); state.InForce.Drain = 0 }", "drain before shrink: "},
 		{"the halt for a route that cannot be read", "NeedsRoute", "return false", "drain before shrink: "},
