@@ -213,6 +213,9 @@ func withRefusals(seed uint64, s story.Story) story.Story {
 	if d.chance(15) {
 		s.Policy += "notifications: [{webhook: {url: 'https://hooks.example'}}]\n"
 	}
+	if seed%16 == 0 {
+		s.Actions = slices.Insert(s.Actions, len(s.Actions)/3, story.Action{Verb: story.Refuse, Word: "records", Span: 10 * time.Minute})
+	}
 	if !d.chance(20) {
 		return s
 	}
