@@ -25,14 +25,14 @@ func termsOf(d *appsv1.Deployment) ownership.Terms {
 
 // ownsUsersFields reports whether a write that was cut off, or an earlier version, has left us a field that an apply may conflict on.
 func ownsUsersFields(d *appsv1.Deployment) bool {
-	return d.Spec.Paused && ownership.Holds(d, termsOf(d))
+	return ownership.Holds(d, termsOf(d))
 }
 
 // Edit writes what edit changes in a copy of d, on condition that d is as it was read, and then makes d the result.
 // The fields stay with the tool that deploys it.
 func Edit(ctx context.Context, c client.Client, d *appsv1.Deployment, edit func(*appsv1.Deployment)) error {
 	edited := d.DeepCopy()
-	if edit(edited); reflect.DeepEqual(d, edited) && (!IsHeld(d) || !ownsUsersFields(d)) {
+	if edit(edited); reflect.DeepEqual(d, edited) && !ownsUsersFields(d) {
 		return nil
 	}
 	patch, err := client.MergeFrom(d).Data(edited)
