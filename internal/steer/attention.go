@@ -44,7 +44,7 @@ func (s State) Warnings() []string {
 	}
 	for _, kind := range []string{
 		v1alpha1.ConditionEntryRemoved, v1alpha1.ConditionGatesSkipped, v1alpha1.ConditionOverLine, v1alpha1.ConditionHoldLost, v1alpha1.ConditionAutoscalerFeedback,
-		v1alpha1.ConditionUncontrolledTraffic, v1alpha1.ConditionMirrorLimited, v1alpha1.ConditionStableKept, v1alpha1.ConditionMetadataRefused,
+		v1alpha1.ConditionUncontrolledTraffic, v1alpha1.ConditionMirrorLimited, v1alpha1.ConditionStableKept, v1alpha1.ConditionMetadataRefused, v1alpha1.ConditionNoService,
 	} {
 		if meta.IsStatusConditionTrue(conditions, kind) {
 			warnings = append(warnings, meta.FindStatusCondition(conditions, kind).Message)

@@ -87,7 +87,7 @@ func (s State) whatEndsWait(wait *v1alpha1.Wait, now time.Time) string {
 		return "It goes on when the layer that is named is fixed; 'plimsoll lint' checks it first."
 	case v1alpha1.WaitNewTemplate:
 		return fmt.Sprintf("Apply a new template, or run 'plimsoll retry %s' or 'plimsoll undo %[1]s'.", s.Name())
-	case v1alpha1.WaitPause, v1alpha1.WaitSettle, v1alpha1.WaitDrain, v1alpha1.WaitScaleDownDelay, v1alpha1.WaitRestore, v1alpha1.WaitAutoscaler:
+	case v1alpha1.WaitPause, v1alpha1.WaitSettle, v1alpha1.WaitDrain, v1alpha1.WaitScaleDownDelay, v1alpha1.WaitRestore, v1alpha1.WaitAutoscaler, v1alpha1.WaitService:
 		if overdue(wait, now) {
 			return fmt.Sprintf("Its timer ran out %s ago, so the controller may be down; run 'plimsoll doctor'.", Span(now.Sub(wait.Deadline.Time)))
 		}

@@ -88,6 +88,9 @@ func digestOf(c *providers.Check) string {
 			fmt.Fprint(digest, *limit)
 		}
 	}
+	for _, arg := range c.Args {
+		fmt.Fprintf(digest, "%q", arg)
+	}
 	return fmt.Sprintf("%x", digest.Sum64())
 }
 
