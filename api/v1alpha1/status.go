@@ -234,6 +234,8 @@ type Release struct {
 	Stage ReleaseStage `json:"stage"`
 	// DrainUntil is when no proxy acts on the removed route any more.
 	DrainUntil *metav1.MicroTime `json:"drainUntil,omitempty"`
+	// NoConfigMap means that the last policy took nothing from the namespace's own ConfigMap, whose absence then hides no entry.
+	NoConfigMap bool `json:"noConfigMap,omitempty"`
 	// Receivers is the last policy's notifications, as JSON. A finished release keeps it for those that are unsent.
 	Receivers string `json:"receivers,omitempty"`
 }

@@ -61,7 +61,7 @@ func startCheck(order *v1alpha1.CheckOrder, state PolicyState, stable string, cl
 	report := &v1alpha1.CheckReport{ID: order.ID, Revision: stable, StartedAt: *clock.stamp()}
 	if state.Problem != "" {
 		// The last good policy's checks could pass, and say nothing of the ones that were meant.
-		report.Refusal = "its entry in the ConfigMap is not in force: " + state.Problem
+		report.Refusal = "its entry is not in force: " + state.Problem
 		return report
 	}
 	for _, name := range order.Only {

@@ -58,7 +58,7 @@ func TestACheckOrder(t *testing.T) {
 		"errors= smoke= load=":                 func(c *checkOrder) { c.service.leadsTo = "v2" },
 
 		`no analysis in its policy names a check "lod"`:    func(c *checkOrder) { c.order.Only = []string{"load", "lod"} },
-		"its entry in the ConfigMap is not in force: typo": func(c *checkOrder) { c.state.Problem = "typo" },
+		"its entry is not in force: typo": func(c *checkOrder) { c.state.Problem = "typo" },
 	} {
 		c := newCheckOrder()
 		change(&c)

@@ -55,7 +55,7 @@ func (e Entry) Given(lastGood LastGood, status *v1alpha1.ShiftStatus, marked boo
 		e.ConfigMapMissing = !lastGood.Policy.From.NoConfigMap
 	default:
 		// With no policy on record, a Deployment that we hold, or released by order, may have had its entry there.
-		e.ConfigMapMissing = !e.Listed && status.EntryRemovedAt == nil && (marked || isReleased(status))
+		e.ConfigMapMissing = !e.Listed && status.EntryRemovedAt == nil && (marked || isReleased(status) && !releaseOf(status).NoConfigMap)
 	}
 	if e.ConfigMapMissing {
 		e.StoredPolicy = StoredPolicy{}

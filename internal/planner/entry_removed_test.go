@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/policy"
 )
 
 func TestAReleaseIsAnnouncedBeforeItsShiftGoes(t *testing.T) {
@@ -46,4 +47,20 @@ func TestOnlyAHeldDeploymentMissesItsEntry(t *testing.T) {
 	clock := &clock{now: time.Unix(0, 0)}
 	neverValid := trackRemoval(PolicyState{EntryRemoved: true}, &v1alpha1.ShiftSpec{}, &v1alpha1.ShiftStatus{}, Deployment{}, clock)
 	assert.Equal(t, removal{confirmed: true}, neverValid)
+}
+
+func TestAReleasedShiftGoesWithItsLabelledEntry(t *testing.T) {
+	last := lastGood(t, "")
+	last.Policy.From = policy.Places{Labelled: "web-rollout", NoConfigMap: true}
+	s := &Snapshot{
+		Orders: &v1alpha1.ShiftSpec{Release: &v1alpha1.ReleaseOrder{}}, Deployment: Deployment{Observed: true},
+		Status: &v1alpha1.ShiftStatus{Release: &v1alpha1.Release{Stage: v1alpha1.ReleaseStarted}},
+	}
+	s.Policy = ChoosePolicy(listed(last.StoredPolicy), "web", last, s.Status)
+	released := Make(s)
+	require.False(t, released.DeleteShift)
+
+	s.Status = &released.Status
+	s.Policy = ChoosePolicy(Entry{ConfigMapMissing: true}.Given(LastGood{}, s.Status, false), "", LastGood{}, s.Status)
+	assert.True(t, Make(s).DeleteShift)
 }

@@ -98,8 +98,9 @@ func planRelease(status v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, 
 	plan.Release, plan.DeleteShift = handBack(h), orders.Release == nil || state.EntryRemoved
 	plan.Release.StayPaused = !plan.DeleteShift && orders.Release.Uninstall
 	plan.Events = []Event{releasedEvent(state.EntryRemoved && status.EntryRemovedAt != nil && orders.Release == nil, plan.Release.LeavePaused)}
+	done := &v1alpha1.Release{Stage: v1alpha1.ReleaseDone, NoConfigMap: state.InForce != nil && state.InForce.From.NoConfigMap}
 	plan.Status = v1alpha1.ShiftStatus{
-		Release: &v1alpha1.Release{Stage: v1alpha1.ReleaseDone}, Restart: status.Restart, Check: status.Check, Shard: status.Shard,
+		Release: done, Restart: status.Restart, Check: status.Check, Shard: status.Shard,
 		// Attempts go on counting, so that an old order cannot fit a later one.
 		Rollout: v1alpha1.Rollout{Attempt: v1alpha1.Attempt{Attempt: orders.last.Attempt}, Message: plan.Release.LeavePaused},
 	}

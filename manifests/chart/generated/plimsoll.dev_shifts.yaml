@@ -1185,6 +1185,11 @@ spec:
                       any more.
                     format: date-time
                     type: string
+                  noConfigMap:
+                    description: NoConfigMap means that the last policy took nothing
+                      from the namespace's own ConfigMap, whose absence then hides
+                      no entry.
+                    type: boolean
                   receivers:
                     description: Receivers is the last policy's notifications, as
                       JSON. A finished release keeps it for those that are unsent.
