@@ -93,7 +93,7 @@ func TestRoutesChangeUnderARollout(t *testing.T) {
 			app.Await(staticHalf)
 		},
 
-		// As a GitOps tool does that has not been told to ignore the weights.
+		// As a GitOps tool does that corrects drift.
 		"overwritten again and again": func(t *testing.T, s managedNamespace) {
 			app := s.app(t, harness.Spec{Meshes: istio, Policy: gateAtHalf})
 			app.RollToGate(staticHalf)
@@ -101,17 +101,11 @@ func TestRoutesChangeUnderARollout(t *testing.T) {
 			for range 3 {
 				app.Apply(plainVirtualService)
 				app.Until("the repair", func() bool { return app.History().Last().Pinned() })
+				assert.Equal(t, 50.0, app.History().Last().Of(v2).Percent())
 			}
-			app.AwaitWait(v1alpha1.WaitContested)
-			awaitReason(app, "overwritten the route 3 times", "ignore", "VirtualService web")
-			app.Order(func(spec *v1alpha1.ShiftSpec, r v1alpha1.Rollout) {
-				spec.Promote = &v1alpha1.PromoteOrder{Attempt: r.Attempt, Step: &r.Step}
-			})
-			app.Outlast(delays)
-			assert.Equal(t, 50.0, app.History().Last().Of(v2).Percent())
-
-			app.Abort()
-			app.AwaitWeight(v1, 100) // An abort moves traffic all the same.
+			app.AwaitGate()
+			app.Promote()
+			app.AwaitOnly(v2)
 		},
 	}.runAll(t)
 }
