@@ -32,6 +32,7 @@ func TestCLI(t *testing.T) {
 		"why":     {Policy: gateAt(50)},
 		"release": {Policy: gateAt(25)},
 		"roles":   {Policy: gateAt(25)},
+		"freeze":  {Policy: "steps: [{setWeight: 25}, {pause: {duration: 2s}}, {pause: {}}]"},
 		"init":    {Unmanaged: true, Meshes: []routes.Mesh{routes.Gateway}},
 	} {
 		t.Run(script, func(t *testing.T) {
