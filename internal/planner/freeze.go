@@ -72,6 +72,10 @@ func (f freezes) shown(revision string) (list []v1alpha1.FreezeStatus) {
 		next := v1alpha1.FreezeStatus{
 			Scope: freeze.Scope, Name: freeze.Name, Attribution: *attribute(freeze.Origin, freeze.Verified, &was.Attribution), Since: was.Since, Until: freeze.Until,
 		}
+		if was.Until.Equal(next.Until) {
+			// The same time in another zone would count as a change to the status.
+			next.Until = was.Until
+		}
 		if i := slices.IndexFunc(freeze.LetThrough, func(through v1alpha1.LetThrough) bool { return through.Revision == revision }); i >= 0 {
 			next.LetThrough = attribute(freeze.LetThrough[i].Origin, freeze.Verified, was.LetThrough)
 		}
