@@ -222,6 +222,8 @@ type Restart struct {
 	ID string `json:"id"`
 	// ForTemplate means that a change of one of the policy's restartAnnotations asked for it.
 	ForTemplate bool `json:"forTemplate,omitempty"`
+	// Ordered means that a person asked for it last, so that no freeze holds it.
+	Ordered bool `json:"ordered,omitempty"`
 	// Before is the creation time below which a pod is replaced.
 	Before metav1.Time `json:"before"`
 	// Left counts the pods still to be replaced in the revision whose turn it is.

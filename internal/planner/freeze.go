@@ -186,3 +186,12 @@ func freezeEvents(before, status *v1alpha1.ShiftStatus) []Event {
 func keptFromStarting(all revisions, g goal) bool {
 	return g.frozen && !slices.ContainsFunc(all[1:], func(r *revision) bool { return r.hasPods() || r.Backend != nil })
 }
+
+// holdRestart returns what a restart waits for because of a freeze, or nil. One that a template
+// asked for ships an edited ConfigMap or Secret to every pod, and so waits like any new template.
+func (o orders) holdRestart(restart *v1alpha1.Restart, attempt *v1alpha1.Rollout) *wait {
+	if !isRestarting(restart) || !restart.ForTemplate || restart.Ordered || o.releasing {
+		return nil
+	}
+	return o.freezes.hold(&v1alpha1.Rollout{Attempt: attempt.Attempt})
+}

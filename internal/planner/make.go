@@ -42,7 +42,11 @@ func Make(s *Snapshot) Plan {
 		d.route = planRoute(d.revisions, recorded, d.goal, p, clock)
 		d.revisions.stable().config = checkConfigMaps(d.revisions.stable(), s.ConfigMaps, s.Status, &progress.attempt, clock)
 		d.restart = trackRestart(orders.Restart, restart, s.PodsCounted, d.revisions, clock)
-		d.evict = planReplicas(d.revisions, d.route, d.goal, d.restart, p, clock)
+		restarting := d.restart
+		if d.restartHeld = orders.holdRestart(d.restart, &progress.attempt); d.restartHeld != nil {
+			restarting = nil
+		}
+		d.evict = planReplicas(d.revisions, d.route, d.goal, restarting, p, clock)
 		d.step = checkStep(progress.attempt, d.revisions, d.route, d.goal, p, clock)
 		if progress.deferred() {
 			d.step.wait = progress.deferral.wait(d, p, clock)
@@ -75,6 +79,8 @@ type decisions struct {
 	goal      goal
 	route     plannedRoute
 	restart   *v1alpha1.Restart
+	// restartHeld is set while a freeze holds the restart.
+	restartHeld *wait
 	// evict is the revision that should lose a stale pod, if any.
 	evict string
 	step  step

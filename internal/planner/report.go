@@ -66,7 +66,7 @@ func (r *report) rollout(plan *Plan, h *history, p progress, demand demand, d de
 
 	w := cmp.Or(obstacle, d.step.wait)
 	if w == nil {
-		w = cmp.Or(closingWait(d.revisions, d.route, d.goal, inForce, clock), restartWait(d.revisions, d.restart), autoscalerWait(r.autoscaler, demand.autoscaling))
+		w = cmp.Or(closingWait(d.revisions, d.route, d.goal, inForce, clock), d.restartHeld, restartWait(d.revisions, d.restart), autoscalerWait(r.autoscaler, demand.autoscaling))
 	}
 	if w == nil && (len(plan.ReplicaSets) > 0 || demand.autoscaling != nil) {
 		w = waitOnCluster(v1alpha1.WaitOutgoingPods, "the ReplicaSets are being put in order")

@@ -21,7 +21,7 @@ func trackRestart(order *v1alpha1.RestartOrder, restart *v1alpha1.Restart, count
 	case order == nil && (restart == nil || !restart.ForTemplate):
 		return nil
 	case order != nil && (restart == nil || restart.ID != order.ID):
-		restart = &v1alpha1.Restart{ID: order.ID, ForTemplate: isRestarting(restart) && restart.ForTemplate, Before: nextCutOff(clock)}
+		restart = &v1alpha1.Restart{ID: order.ID, Ordered: true, ForTemplate: isRestarting(restart) && restart.ForTemplate, Before: nextCutOff(clock)}
 		clock.reached(restart.Before.Time)
 	case restart.Done || !clock.reached(restart.Before.Time):
 	case !counted:
@@ -29,7 +29,7 @@ func trackRestart(order *v1alpha1.RestartOrder, restart *v1alpha1.Restart, count
 		clock.reached(clock.now.Add(time.Millisecond))
 	default:
 		i := restartingIndex(all, restart)
-		if restart = (&v1alpha1.Restart{ID: restart.ID, ForTemplate: restart.ForTemplate, Before: restart.Before, Done: i < 0}); i >= 0 {
+		if restart = (&v1alpha1.Restart{ID: restart.ID, Ordered: restart.Ordered, ForTemplate: restart.ForTemplate, Before: restart.Before, Done: i < 0}); i >= 0 {
 			restart.Left = all[i].rs.Stale
 		}
 	}

@@ -183,7 +183,7 @@ func (c *checker) checkWait(status *v1alpha1.ShiftStatus) {
 			c.w.fail("no hang: the wait for %s is %s overdue and not reported", wait.Reason, overdue)
 		}
 	case wait.Reason != v1alpha1.WaitPromotion && wait.Reason != v1alpha1.WaitResume && wait.Reason != v1alpha1.WaitReplicas &&
-		wait.Reason != v1alpha1.WaitPolicy && wait.Reason != v1alpha1.WaitNewTemplate && !c.frozen(&status.Rollout):
+		wait.Reason != v1alpha1.WaitPolicy && wait.Reason != v1alpha1.WaitNewTemplate && !c.frozen(&v1alpha1.Rollout{Attempt: status.Rollout.Attempt}):
 		c.w.fail("no hang: the wait for %s has no deadline", wait.Reason)
 	}
 }

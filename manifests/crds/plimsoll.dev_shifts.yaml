@@ -1228,6 +1228,10 @@ spec:
                       revision whose turn it is.
                     format: int32
                     type: integer
+                  ordered:
+                    description: Ordered means that a person asked for it last, so
+                      that no freeze holds it.
+                    type: boolean
                 required:
                 - before
                 - id
