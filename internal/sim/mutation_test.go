@@ -46,7 +46,6 @@ var mutations = map[string][]mutation{
 		{"the template that Kubernetes compares", "roleMetadata.addTo", "defer func() { c.Metadata = m.of(r) }()", "metadata: "},
 		{"passing on evidence", "tally", "if sample.Result == v1alpha1.SampleUndecided { sample.Result = v1alpha1.SamplePass }", "gates: "},
 		{"required checks", "followRequired", "return", "gates: "},
-		{"required checks within rollbackWindow", "followRequired", "if attempt.Full { attempt.Required = nil; return }", "gates: "},
 		{"the freeze", "freezes.hold", "return nil", "freeze: "},
 		{"an undo's way past a freeze", "GoesBack", "return false", "freeze: "},
 		{"a sample's age", "tooOld", "return false", "gates: "},

@@ -22,7 +22,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/test/testbed/observe"
 )
 
-func (e election) shard(t *testing.T, name string) managedNamespace {
+func (e election) shard(t *testing.T, name string, flags ...string) managedNamespace {
 	// The chart grants this only to an installation that has shards.
 	meta := metav1.ObjectMeta{Name: "plimsoll-shards"}
 	for _, object := range []client.Object{
@@ -34,7 +34,7 @@ func (e election) shard(t *testing.T, name string) managedNamespace {
 	} {
 		require.NoError(t, client.IgnoreAlreadyExists(e.Client.Create(t.Context(), object)))
 	}
-	return e.candidate(t, shortLease, "--shard="+name)
+	return e.candidate(t, append([]string{shortLease, "--shard=" + name}, flags...)...)
 }
 
 func (e election) assign(t *testing.T, shard string) {
