@@ -102,9 +102,7 @@ func (r recorder) open(status *v1alpha1.ShiftStatus) *v1alpha1.Record {
 	if attempt.StartedAt != nil {
 		record.StartedAt = *attempt.StartedAt
 	}
-	if attempt.Template == r.deployment.Template {
-		record.ChangeCause = clip(r.deployment.ChangeCause, mostMessageBytes)
-	}
+	r.takeChangeCause(record, attempt)
 	if stable := cmp.Or(r.before.Stable, status.Stable); stable != attempt.Revision {
 		record.Stable = stable
 		if i := slices.IndexFunc(r.sets, func(rs ReplicaSet) bool { return rs.Hash == stable }); i >= 0 {
@@ -112,6 +110,12 @@ func (r recorder) open(status *v1alpha1.ShiftStatus) *v1alpha1.Record {
 		}
 	}
 	return record
+}
+
+func (r recorder) takeChangeCause(record *v1alpha1.Record, attempt *v1alpha1.Rollout) {
+	if attempt.Template == r.deployment.Template {
+		record.ChangeCause = clip(r.deployment.ChangeCause, mostMessageBytes)
+	}
 }
 
 // imagesOf returns nothing once the Deployment has moved on from the attempt's template.
@@ -148,6 +152,10 @@ func (r recorder) follow(record *v1alpha1.Record, status *v1alpha1.ShiftStatus) 
 		record.Number = entry.Number
 	}
 	if record.Outcome == "" {
+		if r.before.Rollout.Step == 0 {
+			// People annotate just after `kubectl set image`. A later annotation is for the next template.
+			r.takeChangeCause(record, attempt)
+		}
 		r.followSteps(record, attempt)
 		r.followChecks(record, attempt)
 		if attempt.Outcome != "" {
@@ -213,20 +221,6 @@ func (r recorder) followSteps(record *v1alpha1.Record, attempt *v1alpha1.Rollout
 		if record.Steps[i].Skipped = attempt.Full && i < int(attempt.Step); !record.Steps[i].Skipped {
 			record.Steps[i].StartedAt = entered
 		}
-	}
-}
-
-// followChecks adds the samples that are new, and marks those that have decided something.
-func (r recorder) followChecks(record *v1alpha1.Record, attempt *v1alpha1.Rollout) {
-	for _, run := range attempt.Checks {
-		if run.Last == nil {
-			continue
-		}
-		next := v1alpha1.SampleRecord{Check: run.Name, Step: run.Step + 1, Sample: *run.Last, Verdict: run.Verdict, DryRun: run.DryRun}
-		// A background check never passes. Its last sample is the one that let the revision be promoted.
-		next.Decisive = run.Verdict != v1alpha1.VerdictRunning || run.Step == v1alpha1.BackgroundStep && attempt.Outcome == v1alpha1.OutcomePromoted && !attempt.Full
-		next.Message = clip(next.Message, mostMessageBytes)
-		addSample(record, next)
 	}
 }
 

@@ -47,8 +47,13 @@ func addPoint(record *v1alpha1.Record, point v1alpha1.Point) {
 	if end < 0 {
 		end = len(points) - 1
 	}
+	first := 1
+	if len(points)-1-end > lastPointsKept {
+		// A revision may keep its pods for days after the end. Scaling meanwhile must not push out the attempt itself.
+		first = end + 1
+	}
 	drop, least := 0, math.Inf(1)
-	for i := 1; i < len(points)-1; i++ {
+	for i := first; i < len(points)-1; i++ {
 		if loss := lossWithout(points[i-1], points[i], points[i+1]); loss < least && (i < end-lastPointsKept || i > end) {
 			drop, least = i, loss
 		}
@@ -79,24 +84,9 @@ func lossWithout(before, p, next v1alpha1.Point) float64 {
 	return loss
 }
 
-// addSample adds a check's latest sample, or updates what that one has decided.
-func addSample(record *v1alpha1.Record, next v1alpha1.SampleRecord) {
-	sameRun := func(s v1alpha1.SampleRecord) bool { return s.Check == next.Check && s.Step == next.Step }
-	known := slices.IndexFunc(record.Samples, func(s v1alpha1.SampleRecord) bool { return sameRun(s) && s.At.Equal(&next.At) })
-	switch {
-	case known >= 0 && record.Samples[known].Verdict == next.Verdict && (record.Samples[known].Decisive || !next.Decisive):
-		return
-	case known >= 0:
-		record.Samples = slices.Clone(record.Samples)
-		record.Samples[known] = next
-	default:
-		record.Samples = slices.Concat(record.Samples, []v1alpha1.SampleRecord{next})
-	}
+// boundSamples drops the sample that is worth least if there are too many.
+func boundSamples(record *v1alpha1.Record) {
 	samples := record.Samples
-	for i, s := range samples {
-		// Earlier failures used up the failureLimit.
-		samples[i].Decisive = s.Decisive || next.Verdict == v1alpha1.VerdictFailed && sameRun(s) && s.Result == v1alpha1.SampleFail
-	}
 	if len(samples) <= mostSamples {
 		return
 	}
@@ -115,9 +105,9 @@ func sampleWorth(samples []v1alpha1.SampleRecord, i int) int {
 	switch s := samples[i]; {
 	case s.Verdict == v1alpha1.VerdictFailed && !s.DryRun:
 		return 4
-	case !slices.ContainsFunc(samples[i+1:], func(later v1alpha1.SampleRecord) bool { return later.Check == s.Check && later.Step == s.Step }):
+	case !slices.ContainsFunc(samples[i+1:], func(later v1alpha1.SampleRecord) bool { return sameRun(later, s) }):
 		return 3
-	case s.Result == v1alpha1.SampleFail:
+	case s.Decisive || s.Result == v1alpha1.SampleFail:
 		return 2
 	case i >= len(samples)-mostSamples/3:
 		return 1

@@ -3,6 +3,7 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -197,6 +198,72 @@ func TestALongAttemptKeepsWhatDecidedIt(t *testing.T) {
 	n := newRecorder(&r.Snapshot).detail(v1alpha1.Notification{Event: v1alpha1.EventAborted}, r.Status)
 	assert.Equal(t, "the last failure", n.Sample.Message)
 	assert.Equal(t, []string{"web:2", "web:1", "fix the cart"}, slices.Concat(n.Images, n.StableImages, []string{n.ChangeCause}))
+}
+
+// The status keeps the last sample of every check of every step, which may be more than the record holds.
+func TestADroppedSampleIsNotAddedAgain(t *testing.T) {
+	r := newRecorded()
+	for i := range mostSamples + 5 {
+		r.pass(func(s *v1alpha1.ShiftStatus) {
+			s.Rollout.Checks = append(s.Rollout.Checks, v1alpha1.CheckRun{
+				Name: fmt.Sprint("check", i), Verdict: v1alpha1.VerdictPassed, Last: &v1alpha1.Sample{At: metav1.MicroTime{Time: r.Now}, Result: v1alpha1.SamplePass},
+			})
+		})
+	}
+	before := r.Status
+	r.pass(unchanged)
+	assert.True(t, reflect.DeepEqual(before, r.Status), "a pass with no news changes the status")
+	assert.EqualValues(t, 5, r.open().Omitted.Samples)
+}
+
+func TestWhichSamplesAreDecisive(t *testing.T) {
+	const pass, fail, broken, none = v1alpha1.SamplePass, v1alpha1.SampleFail, v1alpha1.SampleError, v1alpha1.SampleNoData
+	// The check has the verdict from the sample at that index on.
+	decisive := func(verdict v1alpha1.Verdict, from int, results ...v1alpha1.SampleResult) (indexes []int) {
+		r := newRecorded()
+		for i, result := range results {
+			if i < from {
+				r.pass(r.sample("errors", result, v1alpha1.VerdictRunning, ""))
+			} else {
+				r.pass(r.sample("errors", result, verdict, ""))
+			}
+		}
+		for i, sample := range r.open().Samples {
+			if sample.Decisive {
+				indexes = append(indexes, i)
+			}
+		}
+		return indexes
+	}
+	assert.Equal(t, []int{0, 3}, decisive(v1alpha1.VerdictFailed, 3, fail, pass, broken, fail))
+	assert.Equal(t, []int{2, 3}, decisive(v1alpha1.VerdictFailed, 3, broken, fail, broken, broken), "only errors in a row count")
+	assert.Equal(t, []int{0, 2}, decisive(v1alpha1.VerdictFailed, 2, none, pass, none), "onNoData: fail")
+	assert.Equal(t, []int{1}, decisive(v1alpha1.VerdictUnjudged, 1, none, none, none, none), "a background check is still sampled")
+}
+
+// An aborted revision may keep its pods for days, and the record stays open meanwhile.
+func TestScalingAfterTheEndPushesOutNoPointOfTheAttempt(t *testing.T) {
+	r := newRecorded()
+	for i := range int32(20) {
+		r.pass(func(s *v1alpha1.ShiftStatus) { s.Revisions[1].Available = 9 + i%2 })
+	}
+	r.pass(func(s *v1alpha1.ShiftStatus) { s.Rollout.Outcome = v1alpha1.OutcomeAborted })
+	during := r.open().Points
+	for i := range int32(100) {
+		r.Now = r.Now.Add(time.Hour)
+		r.pass(func(s *v1alpha1.ShiftStatus) { s.Revisions[0].Available = 25 + i%2*25 })
+	}
+	require.Len(t, r.open().Points, mostPoints)
+	assert.True(t, reflect.DeepEqual(during, r.open().Points[:len(during)]))
+}
+
+func TestAChangeCauseMayFollowItsTemplate(t *testing.T) {
+	r := newRecorded()
+	r.Deployment.ChangeCause = "annotated just after set image"
+	r.pass(func(s *v1alpha1.ShiftStatus) { s.Rollout.Step = 1 })
+	r.Deployment.ChangeCause = "annotated just before the next"
+	r.pass(unchanged)
+	assert.Equal(t, "annotated just after set image", r.open().ChangeCause)
 }
 
 // BenchmarkAFullRecord is what a pass with no news pays for the largest record.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -43,6 +44,9 @@ func (c *checker) checkCounting(next *v1alpha1.ShiftStatus) {
 	}
 	l.refused = l.refused || w.controller.refusedUntil[records] > 0
 	before := w.shift.status
+	if onlyTheOpenRecordDiffers(before, next) {
+		w.fail("the record: a status was written for it alone")
+	}
 	known := slices.IndexFunc(l.attempts, func(r v1alpha1.Rollout) bool { return r.Attempt == rollout.Attempt })
 	switch {
 	case known >= 0 && before.Rollout.Attempt == rollout.Attempt:
@@ -58,6 +62,15 @@ func (c *checker) checkCounting(next *v1alpha1.ShiftStatus) {
 		}
 		l.attempts = append(l.attempts, rollout)
 	}
+}
+
+func onlyTheOpenRecordDiffers(before, next *v1alpha1.ShiftStatus) bool {
+	if before.Recording == nil || next.Recording == nil || reflect.DeepEqual(before.Recording.Open, next.Recording.Open) {
+		return false
+	}
+	rest := *next
+	rest.Recording = before.Recording
+	return reflect.DeepEqual(before, &rest)
 }
 
 // forgetUnstored follows the deletion of a Shift, which takes its own records with it.
