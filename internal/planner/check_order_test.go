@@ -57,8 +57,8 @@ func TestACheckOrder(t *testing.T) {
 		"errors=Pass smoke=NoData load=NoData": func(c *checkOrder) { c.service.leadsTo, c.service.problem = "", "taken" },
 		"errors= smoke= load=":                 func(c *checkOrder) { c.service.leadsTo = "v2" },
 
-		`no analysis in its policy names a check "lod"`:    func(c *checkOrder) { c.order.Only = []string{"load", "lod"} },
-		"its entry is not in force: typo": func(c *checkOrder) { c.state.Problem = "typo" },
+		`no analysis in its policy names a check "lod"`: func(c *checkOrder) { c.order.Only = []string{"load", "lod"} },
+		"its entry is not in force: typo":               func(c *checkOrder) { c.state.Problem = "typo" },
 	} {
 		c := newCheckOrder()
 		change(&c)
