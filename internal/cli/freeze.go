@@ -28,7 +28,8 @@ wait and get no pod, also those that arrive later. Weights still follow lost
 pods, checks still run, abort and undo still work, and no deadline runs out.
 
 Freezing again replaces the reason and the end. 'plimsoll unfreeze NAME' lets
-one rollout through. It needs the plimsoll-freezer role.`,
+one rollout through. It needs the plimsoll-freezer role. It exits with 1 if no
+controller shows the freeze within five seconds; the freeze then stays written.`,
 		Example: `  plimsoll freeze --reason "checkout is down, INC-4211"
   plimsoll freeze -A --reason "database failover" --for 2h`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -65,7 +66,8 @@ func (a *app) unfreezeCommand() *cobra.Command {
 		Use:   "unfreeze [NAME]",
 		Short: "Lift a freeze, or let one rollout through it",
 		Long: `Lift the namespace's freeze, or with -A the cluster's. Neither lifts the other.
-Rollouts go on from where they were, and their deadlines start again.
+Rollouts go on from where they were, and their deadlines start again. A Freeze
+or ClusterFreeze that you applied under a name of your own stays.
 
 With NAME the freeze stays, and only the revision that this Deployment's template
 has now is let through, to run its steps. So apply the fix first. You need the

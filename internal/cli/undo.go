@@ -18,6 +18,9 @@ Going back to stable runs no steps. Any other revision runs them, except for a
 promoted one that still has its pods or is within rollbackWindow. With --full
 none does. The Deployment gets that revision's change-cause back too.
 
+A second undo takes back the first. With --full or in a freeze, that is refused
+unless you name the revision.
+
 Use it in place of 'kubectl rollout undo', which refuses a paused Deployment.
 If the Deployment comes from Git, revert there too, or the next sync applies
 the newer template again.`,

@@ -3,7 +3,6 @@ package steer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -112,10 +111,10 @@ func (s State) whatEndsFreeze(wait *v1alpha1.Wait, now time.Time) string {
 	var commands []string
 	for _, freeze := range s.Status().Freezes {
 		if freeze.LetThrough == nil {
-			commands = append(commands, "'"+scopeOf(freeze, s.Shift.Namespace).unfreezeCommand()+"'")
+			commands = append(commands, "'"+liftCommand(freeze, s.Shift.Namespace)+"'")
 		}
 	}
-	when := "after " + strings.Join(slices.Compact(commands), " and ")
+	when := "after " + strings.Join(commands, " and ")
 	if wait.Deadline != nil {
 		when = fmt.Sprintf("by itself in %s, or %s", Span(wait.Deadline.Sub(now)), when)
 	}

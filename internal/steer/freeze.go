@@ -1,7 +1,6 @@
 package steer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +39,7 @@ func (s Scope) String() string {
 	return fmt.Sprintf("namespace %q", s.Namespace)
 }
 
-// Resource is what RBAC calls the freezes of this scope. Freezing takes get, create and patch; lifting takes list and patch.
+// Resource is what RBAC calls the freezes of this scope. Freezing takes get, create and patch; lifting takes get and patch.
 func (s Scope) Resource() string {
 	if s == WholeCluster {
 		return "clusterfreezes"
@@ -61,29 +60,6 @@ func (s Scope) blank(name string) freeze {
 	}
 	object := &v1alpha1.Freeze{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}}
 	return freeze{object, &object.Spec}
-}
-
-// inForce returns the names of the freezes of exactly this scope.
-func (s Scope) inForce(ctx context.Context, c client.Reader) (names []string, err error) {
-	add := func(name string, spec v1alpha1.FreezeSpec) {
-		if spec.InForce(time.Now()) {
-			names = append(names, name)
-		}
-	}
-	if s == WholeCluster {
-		var list v1alpha1.ClusterFreezeList
-		err = c.List(ctx, &list)
-		for _, item := range list.Items {
-			add(item.Name, item.Spec)
-		}
-		return names, s.explain(err)
-	}
-	var list v1alpha1.FreezeList
-	err = c.List(ctx, &list, client.InNamespace(s.Namespace))
-	for _, item := range list.Items {
-		add(item.Name, item.Spec)
-	}
-	return names, s.explain(err)
 }
 
 // edit changes a freeze as it was read, and starts again after a conflict.
@@ -140,11 +116,13 @@ func Freeze(ctx context.Context, c client.Client, scope Scope, length time.Durat
 	if err != nil {
 		return Result{}, scope.explain(err)
 	}
-	shifts, warnings := scope.awaitShifts(ctx, c, func(shown []v1alpha1.FreezeStatus) bool {
-		return slices.ContainsFunc(shown, func(f v1alpha1.FreezeStatus) bool { return f.Scope == scope.Kind && f.Name == freezeName })
-	})
-	result.Warnings = append(result.Warnings, warnings...)
-	if held := slices.DeleteFunc(shifts, func(s v1alpha1.Shift) bool { return !s.Status.Rollout.Frozen() }); len(held) > 0 {
+	shown := scope.awaitShifts(ctx, c, true)
+	if len(shown.behind) > 0 && shown.followed == 0 {
+		return Result{}, fmt.Errorf("the freeze of %s is written, but no controller has shown it, so rollouts may still move; "+
+			"the controller may be down, be older than this command, or ignore the cluster's freezes; run 'plimsoll doctor'", scope)
+	}
+	result.Warnings = append(result.Warnings, shown.warnings...)
+	if held := slices.DeleteFunc(shown.shifts, func(s v1alpha1.Shift) bool { return !s.Status.Rollout.Frozen() }); len(held) > 0 {
 		result.Done += "; it holds " + Count(len(held), "rollout")
 	}
 	return result, nil
@@ -158,27 +136,24 @@ func replaced(before v1alpha1.FreezeSpec) []string {
 	return warnings
 }
 
-// Unfreeze lifts every freeze of exactly that scope. The objects stay, to say who lifted them.
+// Unfreeze lifts the freeze that Freeze wrote for that scope. The object stays, to say who lifted it.
+// One that somebody applied, for a holiday say, must outlast the end of an incident.
 func Unfreeze(ctx context.Context, c client.Client, scope Scope, origin v1alpha1.Origin) (Result, error) {
-	names, err := scope.inForce(ctx, c)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{Done: scope.String() + " has no freeze of its own to lift"}
-	for _, name := range names {
-		err := scope.edit(ctx, c, name, func(spec *v1alpha1.FreezeSpec) { spec.Lifted = cmp.Or(spec.Lifted, &origin) })
-		if client.IgnoreNotFound(err) != nil {
-			return Result{}, scope.explain(err)
+	result := Result{Done: scope.String() + " has no freeze from 'plimsoll freeze' to lift"}
+	err := scope.edit(ctx, c, freezeName, func(spec *v1alpha1.FreezeSpec) {
+		if spec.InForce(time.Now()) {
+			spec.Lifted, result.Done = &origin, "lifted the freeze of "+scope.String()
 		}
-		result.Done = "lifted the freeze of " + scope.String()
-	}
-	shifts, warnings := scope.awaitShifts(ctx, c, func(shown []v1alpha1.FreezeStatus) bool {
-		return !slices.ContainsFunc(shown, func(f v1alpha1.FreezeStatus) bool { return f.Scope == scope.Kind })
 	})
-	for _, shift := range shifts {
+	if client.IgnoreNotFound(err) != nil {
+		return Result{}, scope.explain(err)
+	}
+	shown := scope.awaitShifts(ctx, c, false)
+	warnings := shown.warnings
+	for _, shift := range shown.shifts {
 		for _, f := range shift.Status.Freezes {
-			if other := scopeOf(f, shift.Namespace); other != scope {
-				warnings = append(warnings, fmt.Sprintf("%s is still frozen; '%s' lifts that", other, other.unfreezeCommand()))
+			if !scope.isOurs(f) {
+				warnings = append(warnings, fmt.Sprintf("%s is still frozen; '%s' lifts that", scopeOf(f, shift.Namespace), liftCommand(f, shift.Namespace)))
 			}
 		}
 	}
@@ -187,6 +162,9 @@ func Unfreeze(ctx context.Context, c client.Client, scope Scope, origin v1alpha1
 	return result, nil
 }
 
+// isOurs reports whether a Shift of this scope shows the freeze that Freeze writes for it.
+func (s Scope) isOurs(f v1alpha1.FreezeStatus) bool { return f.Scope == s.Kind && f.Name == freezeName }
+
 func scopeOf(f v1alpha1.FreezeStatus, namespace string) Scope {
 	if f.Scope == v1alpha1.ScopeCluster {
 		return WholeCluster
@@ -194,39 +172,55 @@ func scopeOf(f v1alpha1.FreezeStatus, namespace string) Scope {
 	return InNamespace(namespace)
 }
 
-func (s Scope) unfreezeCommand() string {
-	if s == WholeCluster {
+// liftCommand returns the command that ends a freeze which a Shift of that namespace shows.
+func liftCommand(f v1alpha1.FreezeStatus, namespace string) string {
+	switch cluster := f.Scope == v1alpha1.ScopeCluster; {
+	case cluster && f.Name == freezeName:
 		return "plimsoll unfreeze -A"
+	case cluster:
+		return "kubectl delete clusterfreeze " + f.Name
+	case f.Name == freezeName:
+		return "plimsoll unfreeze -n " + namespace
 	}
-	return "plimsoll unfreeze -n " + s.Namespace
+	return "kubectl delete freeze " + f.Name + " -n " + namespace
 }
 
-// awaitShifts gives the controllers a few seconds to show a change to a freeze, and warns if they do not. One
-// that is down, or too old to know of freezes, would otherwise leave the user believing that nothing moves.
-func (s Scope) awaitShifts(ctx context.Context, c client.Reader, shows func([]v1alpha1.FreezeStatus) bool) (shifts []v1alpha1.Shift, warnings []string) {
-	var behind []string
+// shownChange is how far the controllers have followed a change to a freeze.
+type shownChange struct {
+	shifts []v1alpha1.Shift
+	// followed counts the managed Deployments that show it, and behind names the others.
+	followed int
+	behind   []string
+	warnings []string
+}
+
+// awaitShifts gives the controllers a few seconds to show that our freeze is in force, or is not. One that
+// is down, or too old to know of freezes, would otherwise leave the user believing that nothing moves.
+func (s Scope) awaitShifts(ctx context.Context, c client.Reader, frozen bool) (shown shownChange) {
 	started := time.Now()
 	err := wait.PollUntilContextCancel(ctx, 3*controllerPoll, true, func(ctx context.Context) (bool, error) {
 		var list v1alpha1.ShiftList
-		if err := c.List(ctx, &list, client.InNamespace(s.Namespace)); err != nil {
-			return false, err
-		}
-		shifts, behind = list.Items, nil
-		for _, shift := range shifts {
-			if status := &shift.Status; status.Stable != "" && status.Release == nil && status.Phase != v1alpha1.PhaseReleased && !shows(status.Freezes) {
-				behind = append(behind, shift.Namespace+"/"+shift.Name)
+		err := c.List(ctx, &list, client.InNamespace(s.Namespace))
+		shown = shownChange{shifts: list.Items}
+		for _, shift := range list.Items {
+			switch status := &shift.Status; {
+			case status.Stable == "" || status.Release != nil || status.Phase == v1alpha1.PhaseReleased:
+			case slices.ContainsFunc(status.Freezes, s.isOurs) == frozen:
+				shown.followed++
+			default:
+				shown.behind = append(shown.behind, shift.Namespace+"/"+shift.Name)
 			}
 		}
-		return len(behind) == 0 || time.Since(started) > ControllerTimeout, nil
+		return len(shown.behind) == 0 || time.Since(started) > ControllerTimeout, err
 	})
 	switch {
 	case err != nil:
-		warnings = []string{"cannot see whether the controller has followed: " + err.Error()}
-	case len(shifts) == 0:
-		warnings = []string{"no Deployment is managed in " + s.String()}
-	case len(behind) > 0:
-		warnings = []string{fmt.Sprintf("the controller has yet to show this on %s, such as %s; if 'plimsoll list' does not soon, run 'plimsoll doctor'",
-			Count(len(behind), "Deployment"), behind[0])}
+		return shownChange{warnings: []string{"cannot see whether the controller has followed: " + err.Error()}}
+	case len(shown.shifts) == 0:
+		shown.warnings = []string{"no Deployment is managed in " + s.String()}
+	case len(shown.behind) > 0:
+		shown.warnings = []string{fmt.Sprintf("the controller has yet to show this on %s, such as %s; if 'plimsoll list' does not soon, run 'plimsoll doctor'",
+			Count(len(shown.behind), "Deployment"), shown.behind[0])}
 	}
-	return shifts, warnings
+	return shown
 }

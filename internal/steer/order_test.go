@@ -9,6 +9,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/steer"
+	"github.com/plimsoll-dev/plimsoll/internal/steer/steertest"
 )
 
 func TestPromoteOpensOnlyTheGateThatWasSeenOrNamed(t *testing.T) {
@@ -83,6 +84,28 @@ func TestUndoChoosesItsTarget(t *testing.T) {
 		assert.Equal(t, "revision=v3 attempt=3 to="+c.want, edited.Spec.Order(v1alpha1.OrderUndo).Terms, name)
 	}
 	assert.ErrorContains(t, refusal(atGate(), steer.Order{Request: steer.Undo{To: "9"}}), "no revision 9")
+}
+
+func TestASecondUndoDoesNotRushBackWhatTheFirstRemoved(t *testing.T) {
+	undone := func(s *fixture) { s.Rollout().Undo = true }
+	for name, c := range map[string]struct {
+		view    steer.View
+		undo    steer.Undo
+		refusal string
+	}{
+		"to hurry the first":     {view: atGate(undone), undo: steer.Undo{Full: true}, refusal: "'plimsoll promote web --full'"},
+		"repeated by somebody":   {view: atGate(undone, promoted), undo: steer.Undo{Full: true}, refusal: "--to-revision 2"},
+		"through a freeze":       {view: atGate(undone, promoted, steertest.Covered), refusal: "--to-revision 2"},
+		"naming the revision":    {view: atGate(undone, promoted, steertest.Covered), undo: steer.Undo{To: "2", Full: true}},
+		"once the first aborted": {view: atGate(undone, aborted, steertest.Covered), undo: steer.Undo{Full: true}},
+		"as the first release's": {view: atGate(undone, promoted)},
+	} {
+		if err := refusal(c.view, steer.Order{Request: c.undo}); c.refusal == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.refusal, name)
+		}
+	}
 }
 
 func decide(t *testing.T, v steer.View, order steer.Order) *v1alpha1.Shift {

@@ -28,6 +28,10 @@ func (u Undo) decide(s situation) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if u.To == "" && (u.Full || len(s.Status().Freezes) > 0) && s.Rollout().Undo && s.Rollout().Outcome != v1alpha1.OutcomeAborted {
+		// Two people may run the same command. The second would ship the bad revision again, with no gate or freeze to stop it.
+		return "", errUndoneAlready(s.State, target)
+	}
 	switch current := target.Hash == s.Rollout().Revision; {
 	case current && u.Full && s.Running() && !s.Rollout().Full:
 		return "", fmt.Errorf("%s is already rolling out %s; skip its steps with 'plimsoll promote %[1]s --full'", s.Name(), target.Label())
@@ -43,6 +47,18 @@ func (u Undo) decide(s situation) (string, error) {
 	}
 	passes := target.Hash == s.Status().Stable || planner.GoesBack(workload.MarkOf(target.ReplicaSet))
 	return done + freezeNote(len(s.Status().Freezes) > 0 && !passes), nil
+}
+
+func errUndoneAlready(s State, removed *Revision) error {
+	state, hurry := "has gone back", ""
+	if s.Running() {
+		state = "is going back"
+	}
+	if s.Running() && !s.Rollout().Full {
+		hurry = fmt.Sprintf("; skip the steps with 'plimsoll promote %s --full'", s.Name())
+	}
+	return fmt.Errorf("%s %s to %s already, so nothing was ordered%s; another undo would bring back %s, and if you mean that, pass --to-revision %d",
+		s.Name(), state, s.Label(s.Rollout().Revision), hurry, removed.Label(), removed.Number)
 }
 
 func undoTarget(s State, revisions History, to Ref) (*Revision, error) {

@@ -24,13 +24,15 @@ type List[T any] struct {
 	store   toolscache.Store
 	failure atomic.Pointer[error]
 	changed func()
+	// answer ends Start's wait.
+	answer func()
 }
 
 // Start watches the kind of which empty is a list, until ctx ends. It returns after the first answer, good or bad.
 // changed is called after each change to the objects, or to whether they can be read.
 func Start[T any](ctx context.Context, c client.WithWatch, empty client.ObjectList, changed func(), options ...client.ListOption) *List[T] {
 	answered, answer := context.WithCancel(ctx)
-	l := &List[T]{store: toolscache.NewStore(toolscache.MetaNamespaceKeyFunc), changed: func() { answer(); changed() }}
+	l := &List[T]{store: toolscache.NewStore(toolscache.MetaNamespaceKeyFunc), changed: changed, answer: answer}
 	l.failure.Store(new(errors.New("they have not been listed yet")))
 	with := func(raw metav1.ListOptions) []client.ListOption {
 		return append([]client.ListOption{&client.ListOptions{Raw: &raw}}, options...)
@@ -38,11 +40,24 @@ func Start[T any](ctx context.Context, c client.WithWatch, empty client.ObjectLi
 	source := listThenWatch{&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
 			list := empty.DeepCopyObject().(client.ObjectList)
-			return list, l.noteFailure(c.List(ctx, list, with(raw)...))
+			// The reflector asks for any version, and an API server that lags would leave out what is new.
+			raw.ResourceVersion = ""
+			if err := c.List(ctx, list, with(raw)...); err != nil {
+				return nil, l.noteFailure(err)
+			}
+			return list, nil
 		},
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
 			watcher, err := c.Watch(ctx, empty, with(raw)...)
-			return watcher, l.noteFailure(err)
+			if err != nil {
+				return nil, l.noteFailure(err)
+			}
+			// A list alone does not end a failure. With watches refused, it would end and return every second.
+			if l.failure.Swap(nil) != nil {
+				l.changed()
+			}
+			l.answer()
+			return watcher, nil
 		},
 	}}
 	// Failures reach the caller through Items, and not the log.
@@ -66,9 +81,7 @@ func (l *List[T]) Items() (items []*T, err error) {
 
 // noteFailure hides an error's type from the reflector, which would try some again in silence.
 func (l *List[T]) noteFailure(err error) error {
-	if err == nil {
-		return nil
-	}
+	defer l.answer()
 	if before := l.failure.Swap(&err); before == nil || (*before).Error() != err.Error() {
 		l.changed()
 	}
@@ -90,6 +103,5 @@ func (n notifier[T]) Resync() error         { return nil }
 
 func (n notifier[T]) Replace(items []any, version string) error {
 	defer n.changed()
-	defer n.failure.Store(nil)
 	return n.store.Replace(items, version)
 }
