@@ -37,7 +37,9 @@ func newPlan(before, after, users tree, entries []metav1.ManagedFieldsEntry, ter
 	p.whole = p.current.union().Leaves().Difference(fieldpath.NewSet(pathTo("metadata", "annotations"), pathTo("metadata", "labels")))
 	others := p.current.others()
 	if users != nil {
-		p.taken = p.usersOnly(changed(p.current.union(), p.whole, users, after).Union(changedLists(users, after)))
+		// The cache hides the last-applied annotation's text, so it may differ without our having changed it.
+		compared := p.current.union().Difference(fieldpath.NewSet(lastAppliedPath))
+		p.taken = p.usersOnly(changed(compared, p.whole, users, after).Union(changedLists(users, after)))
 	}
 	losing := others.narrow(func(o owner) fields {
 		return p.usersOnly(changed(o.fields, p.whole, before, after)).Union(o.fields.Intersection(p.taken))
@@ -147,9 +149,7 @@ func (p *plan) wanted(all owners, apiVersion string) owners {
 		return owner{metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: apiVersion}, set}
 	}
 	// An apply that owned a mark would remove it.
-	own := where(all.others().where(owner.applies).union(), func(field path) bool {
-		return !p.removed(field) && (isMark(keyAt(field)) || p.isOwn(field) && p.ownChanges().Has(field))
-	})
+	own := where(all.others().where(owner.applies).union(), func(field path) bool { return isMark(keyAt(field)) && !p.removed(field) })
 	all = all.without(own).plus(us(own))
 	if p.Paused {
 		// No apply removes a field that somebody else owns too.

@@ -25,10 +25,14 @@ import (
 // otherwise drop the field, and a mirror without its percentage copies every request.
 const Strictly = client.FieldValidation(metav1.FieldValidationStrict)
 
+// kubectl is the field manager of kubectl apply --server-side, which the API server treats specially.
+const kubectl = "kubectl"
+
 var lastAppliedPath = pathTo("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 
 // Write makes the change of a JSON merge patch, on condition that object is as it was read, and
-// returns the result. object must have its managedFields, and is not modified.
+// returns the result. object must have its managedFields, and is not modified. If somebody else writes
+// meanwhile, the result is from before that, so a later write that starts from it conflicts.
 //
 // It may take several writes. What is our own is added first and removed last, so it is safe to cut off after any.
 func Write(ctx context.Context, c client.Client, object client.Object, patch []byte, terms Terms) (client.Object, error) {
@@ -112,9 +116,13 @@ func (w *writer) applyAs(applier owner) error {
 		return err
 	}
 	own := w.ownChanges()
-	added := where(own, func(field path) bool { return !has(w.before, field) })
-	applier.fields = applier.fields.Difference(added)
-	if err := w.patch(w.partly(added), nil); err != nil {
+	kept := where(own, func(field path) bool { return !w.removed(field) })
+	// A mark says how to undo the lists, so one that changes goes in the same write, and finish takes it back.
+	// Nothing else of ours does, since the owner's next apply would remove it if we were cut off.
+	marks := where(kept, func(field path) bool { return isMark(keyAt(field)) && has(w.before, field) })
+	first := kept.Difference(marks)
+	applier.fields = applier.fields.Difference(first).Union(marks)
+	if err := w.patch(w.partly(first), nil); err != nil {
 		return err
 	}
 	next := runtime.DeepCopyJSON(w.after)
@@ -126,9 +134,7 @@ func (w *writer) applyAs(applier owner) error {
 	if whole, err = merged(whole, change); err != nil {
 		return err
 	}
-	// A mark says how to undo the lists, so one that changes goes in the same write. finish takes it back.
-	sent := applier.fields.Union(where(own.Difference(added), func(field path) bool { return !w.removed(field) }))
-	applied := &unstructured.Unstructured{Object: extract(whole, sent, w.owners().union()).(tree)}
+	applied := &unstructured.Unstructured{Object: extract(whole, applier.fields, w.owners().union()).(tree)}
 	applied.SetGroupVersionKind(w.kind)
 	applied.SetNamespace(w.latest.GetNamespace())
 	applied.SetName(w.latest.GetName())
@@ -142,19 +148,20 @@ func (w *writer) applyAs(applier owner) error {
 		return err
 	}
 	w.written = next
-	if err := w.keepLastApplied(whole); err != nil {
-		return err
+	if was, existed := lookUp(whole, lastAppliedPath); existed && applier.Manager == kubectl {
+		if err := w.restoreLastApplied(was.(string)); err != nil {
+			return err
+		}
 	}
 	// The owner may have had fields that cannot be read back, such as a false that Kubernetes leaves out.
-	exact := owner{applier.ManagedFieldsEntry, applier.fields.Union(sent.Intersection(own))}
-	return w.finish(w.owners().minus(owners{{applier.ManagedFieldsEntry, w.owners().of(applier).Difference(exact.fields)}}).plus(exact))
+	return w.finish(w.owners().minus(owners{{applier.ManagedFieldsEntry, w.owners().of(applier).Difference(applier.fields)}}).plus(applier))
 }
 
 // wholeFor returns the object with every field of an applier's, since its apply removes any that is left out.
 func (w *writer) wholeFor(applier owner) (tree, error) {
 	_, generic := w.latest.(*unstructured.Unstructured)
 	lastApplied, hasLastApplied := lookUp(w.before, lastAppliedPath)
-	hidden := hasLastApplied && lastApplied == "" && (applier.Manager == "kubectl" || applier.fields.Has(lastAppliedPath))
+	hidden := hasLastApplied && lastApplied == "" && (applier.Manager == kubectl || applier.fields.Has(lastAppliedPath))
 	lacking := where(applier.fields, func(field path) bool { return !has(w.before, field) })
 	if generic && !hidden && (w.Deployment || lacking.Empty()) {
 		return w.before, nil
@@ -166,15 +173,37 @@ func (w *writer) wholeFor(applier owner) (tree, error) {
 	return normalized(whole.Object), nil
 }
 
-// keepLastApplied undoes what the API server does after an apply by "kubectl": it copies the request into
+// restoreLastApplied undoes what the API server does after an apply by kubectl: it copies the request into
 // the last-applied annotation. With our resourceVersion in there, the next client-side apply would be refused.
-func (w *writer) keepLastApplied(whole tree) error {
-	was, existed := lookUp(whole, lastAppliedPath)
-	if !existed || was == w.latest.GetAnnotations()[corev1.LastAppliedConfigAnnotation] {
-		return nil
+func (w *writer) restoreLastApplied(was string) error {
+	const key = corev1.LastAppliedConfigAnnotation
+	copied := w.latest.GetAnnotations()[key]
+	restore := func(object client.Object) error {
+		if object.GetAnnotations()[key] != copied {
+			return nil // Its user has applied it since.
+		}
+		// kubectl takes over every field of whoever owns this annotation, so that must not be us.
+		return w.send(types.MergePatchType, tree{"metadata": tree{"resourceVersion": object.GetResourceVersion(), "annotations": tree{key: was}}},
+			client.FieldOwner("kubectl-client-side-apply"))
 	}
-	// kubectl takes over every field of whoever owns this annotation, so that must not be us.
-	return w.send(types.MergePatchType, tree{"metadata": tree{"annotations": tree{corev1.LastAppliedConfigAnnotation: was}}}, client.FieldOwner("kubectl-client-side-apply"))
+	if err := restore(w.latest); !apierrors.IsConflict(err) {
+		return err
+	}
+	return w.again(restore)
+}
+
+// again repeats a write that met a conflict and that no later pass could make. It keeps latest,
+// so that nothing that was planned before the other's write can be written over it.
+func (w *writer) again(write func(live client.Object) error) error {
+	latest := w.latest
+	defer func() { w.latest = latest }()
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		live, err := readLive(w.ctx, w.client, latest)
+		if err != nil || live.GetUID() != latest.GetUID() {
+			return err
+		}
+		return write(live)
+	})
 }
 
 // finish writes what is left of the change, with the owners that follow from those given.
@@ -188,13 +217,7 @@ func (w *writer) finish(given owners) error {
 		return first
 	}
 	// Controllers answer our last write with a status. Only this pass knows the owners, so it tries again; the values can wait.
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		live, err := readLive(w.ctx, w.client, w.latest)
-		if err != nil {
-			return err
-		} else if live.GetUID() != w.latest.GetUID() {
-			return nil
-		}
+	err := w.again(func(live client.Object) error {
 		corrected := parseOwners(live.GetManagedFields()).minus(have.minus(want)).plus(want.minus(have)...)
 		return w.send(types.MergePatchType, tree{"metadata": tree{"resourceVersion": live.GetResourceVersion(), "managedFields": corrected.entries()}}, client.FieldOwner(Manager))
 	})

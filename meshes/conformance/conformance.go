@@ -45,6 +45,8 @@ type Suite struct {
 	Creates []schema.GroupVersionKind
 	// HoldsAtRest excuses an adapter that keeps its objects and marks between rollouts.
 	HoldsAtRest bool
+	// Exclusive says that the adapter calls kit.Pass.Exclusive, so that an apply of the user's route conflicts while that is pinned.
+	Exclusive bool
 }
 
 // Request is an HTTP request to the Service's first port.
@@ -95,6 +97,13 @@ func (s Suite) stories() []story {
 		{"RecreatedService", "", onWeb(recreatedService)},
 		{"DeletedDeployment", "", onWeb(deletedDeployment)},
 		{"RecreatedDeployment", "", onWeb(recreatedDeployment)},
+
+		{"AppliedAtRest", "", onChart(appliedAtRest, helm)},
+		{"AppliedMidRollout", "", onChart(appliedMidRollout, helm)},
+		{"AppliedByTwoTools", "", onChart(appliedByTwoTools, helm, kubectl)},
+		{"AppliedAndCutOff", "", onChart(appliedAndCutOff, helm)},
+		{"PatchedByItsTool", "", onWeb(patchedByItsTool)},
+		{"OwnedByAnEarlierVersion", "", onChart(ownedByAnEarlierVersion, helm)},
 
 		{"LongAndDottedNames", "", longNames},
 		{"Ports", "", ports},

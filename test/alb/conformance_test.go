@@ -54,6 +54,7 @@ func TestConformance(t *testing.T) {
 			conformance.Suite{
 				Mesh:      alb.Descriptor(),
 				Adapter:   newAdapter(t, c.credentials),
+				Exclusive: true,
 				Client:    cluster.Client,
 				Namespace: cluster.Namespace,
 				Options:   route.OptionsFor("alb", c.options),

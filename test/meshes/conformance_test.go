@@ -54,7 +54,7 @@ func TestConformance(t *testing.T) {
 			mesh: routes.Gateway, entry: routes.Entry{Gateway: "edge"},
 			specs: map[string]string{"HTTPRoute": `{parentRefs: [{name: edge-$}], rules: [{backendRefs: [{name: $, port: 80, weight: 7}]}]}`},
 		},
-		"istio-subsets":   {Suite: conformance.Suite{Mesh: istio.Descriptor(), Edit: istioEdit}, mesh: routes.Istio, specs: istioRoutes},
+		"istio-subsets":   {Suite: conformance.Suite{Mesh: istio.Descriptor(), Edit: istioEdit, Exclusive: true}, mesh: routes.Istio, specs: istioRoutes},
 		"istio-generated": {Suite: conformance.Suite{Mesh: istio.Descriptor()}, mesh: routes.Istio},
 		"istio-hosts": {
 			Suite: conformance.Suite{Mesh: istio.Descriptor(), Edit: istioEdit, Options: route.OptionsFor("istio", istio.Options{Hosts: true})},
