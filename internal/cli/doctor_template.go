@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -23,7 +22,7 @@ type collectorSearch struct {
 // checkTemplate looks at what the pods mount, what labels they get, and who needs to know their Deployment.
 func (a *app) checkTemplate(ctx context.Context, kube *cluster, deployment *appsv1.Deployment, p *policy.Policy, status *v1alpha1.ShiftStatus) []finding {
 	a.collectors.once.Do(func() { a.collectors.found = kube.findCollectors(ctx) })
-	return slices.Concat(kube.checkConfigMaps(ctx, deployment), checkStableConfigMaps(status), kube.checkRoleLabels(ctx, deployment, p, cmp.Or(p.Service, status.Service)),
+	return slices.Concat(kube.checkConfigMaps(ctx, deployment), checkStableConfigMaps(status), kube.checkRoleLabels(ctx, deployment, p),
 		kube.checkVerticalAutoscalers(ctx, deployment.Name), checkTelemetry(deployment, a.collectors.found))
 }
 
@@ -36,9 +35,9 @@ func checkStableConfigMaps(status *v1alpha1.ShiftStatus) []finding {
 	return nil
 }
 
-func (c *cluster) checkRoleLabels(ctx context.Context, deployment *appsv1.Deployment, p *policy.Policy, service string) []finding {
+func (c *cluster) checkRoleLabels(ctx context.Context, deployment *appsv1.Deployment, p *policy.Policy) []finding {
 	const check = "metadata"
-	selectors, err := workload.Selectors(ctx, c, deployment, p, service)
+	selectors, err := workload.Selectors(ctx, c, deployment, p)
 	if err != nil {
 		return []finding{skipped(check, err)}
 	}

@@ -46,7 +46,7 @@ func (o *objects) observe(ctx context.Context, m *memory) error {
 		s.Meshes = unread(o.driven...)
 		return nil
 	}
-	if s.Selectors, err = workload.Selectors(ctx, o.cached, o.deployment, s.Policy.InForce, s.Policy.Service); err != nil {
+	if s.Selectors, err = workload.Selectors(ctx, o.cached, o.deployment, s.Policy.InForce, o.replicaSets...); err != nil {
 		return err
 	}
 	o.target.Options = s.Policy.InForce.Routing

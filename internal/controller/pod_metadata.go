@@ -1,19 +1,21 @@
 package controller
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
 	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
-	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
 
 // parallelPatches keeps a large revision's pods from holding up the next pass for long.
@@ -64,34 +66,44 @@ func (w writer) WritePodMetadata(change planner.PodChange) error {
 	if err != nil {
 		return failureOf(err, "listing the pods of revision "+change.Hash)
 	}
-	var patches errgroup.Group
+	// What refuses one pod will refuse the rest. A conflict concerns only its own, and is common while a pod starts.
+	patches, ctx := errgroup.WithContext(w.ctx)
 	patches.SetLimit(parallelPatches)
-	for _, pod := range pods {
-		wanted := pod
-		wanted.ObjectMeta = podmeta.With(pod.ObjectMeta, change.Metadata)
-		if !metav1.IsControlledBy(&pod, rs) || maps.Equal(pod.Labels, wanted.Labels) && maps.Equal(pod.Annotations, wanted.Annotations) {
+	conflicts := make([]error, len(pods))
+	for i := range pods {
+		if !metav1.IsControlledBy(&pods[i], rs) {
 			continue
 		}
 		patches.Go(func() error {
-			patched := wanted.DeepCopy()
-			patched.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Pod"))
-			pod.TypeMeta = patched.TypeMeta
-			return client.IgnoreNotFound(w.cached.Patch(w.ctx, patched, client.MergeFromWithOptions(&pod, client.MergeFromWithOptimisticLock{})))
+			err := w.patchPodMetadata(ctx, &pods[i], change.Metadata)
+			if apierrors.IsConflict(err) {
+				conflicts[i], err = err, nil
+			}
+			return err
 		})
 	}
-	if err := patches.Wait(); err != nil {
-		return failureOf(err, "changing the labels and annotations of revision "+change.Hash+"'s pods")
+	if err = patches.Wait(); err == nil {
+		err = cmp.Or(conflicts...)
 	}
-	w.patched.note(rs, change.Metadata)
-	return nil
+	if err == nil {
+		w.patched.note(rs, change.Metadata)
+	}
+	return failureOf(err, "changing the labels and annotations of revision "+change.Hash+"'s pods")
 }
 
-func (w writer) listPodMetadata(rs *appsv1.ReplicaSet) ([]metav1.PartialObjectMetadata, error) {
-	own := w.deployment.Spec.Selector.DeepCopy()
-	if hash, labelled := rs.Spec.Template.Labels[workload.HashLabel]; labelled {
-		metav1.AddLabelToSelector(own, workload.HashLabel, hash)
+func (w writer) patchPodMetadata(ctx context.Context, pod *metav1.PartialObjectMetadata, metadata podmeta.Encoded) error {
+	pod.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Pod"))
+	wanted := pod.DeepCopy()
+	wanted.ObjectMeta = podmeta.With(wanted.ObjectMeta, metadata)
+	if err := ctx.Err(); err != nil || maps.Equal(pod.Labels, wanted.Labels) && maps.Equal(pod.Annotations, wanted.Annotations) {
+		return err
 	}
-	selector, err := metav1.LabelSelectorAsSelector(own)
+	return client.IgnoreNotFound(w.cached.Patch(ctx, wanted, client.MergeFromWithOptions(pod, client.MergeFromWithOptimisticLock{})))
+}
+
+// listPodMetadata goes by the ReplicaSet's own selector, which the cache keeps while it has pods.
+func (w writer) listPodMetadata(rs *appsv1.ReplicaSet) ([]metav1.PartialObjectMetadata, error) {
+	selector, err := metav1.LabelSelectorAsSelector(rs.Spec.Selector)
 	if err != nil {
 		return nil, err
 	}

@@ -6,16 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 )
 
-// Selector is an object that finds the Deployment's pods by some labels, which no role may therefore set.
+// Selector is an object that finds the Deployment's pods by their labels. No role may take a pod out of it.
 type Selector struct {
 	// Of names the object, as in "Service web".
-	Of   string
-	Keys []string
+	Of       string
+	Requires labels.Requirements
 }
 
 // PodChange gives every pod of a revision a role's metadata, in place of any that it has.
@@ -42,8 +44,8 @@ func readRoleMetadata(p *policy.Policy, selectors []Selector) (roles roleMetadat
 	var refusals []string
 	allowed := func(field string, m podmeta.Metadata) podmeta.Encoded {
 		for _, selector := range selectors {
-			for _, key := range selector.Keys {
-				if _, sets := m.Labels[key]; sets {
+			for _, required := range selector.Requires {
+				if key, set := required.Key(), labels.Set(m.Labels); set.Has(key) && !required.Matches(set) {
 					m.Labels = maps.Clone(m.Labels)
 					delete(m.Labels, key)
 					refusals = append(refusals, fmt.Sprintf("%s cannot set the label %s, because %s selects the pods by it", field, key, selector.Of))

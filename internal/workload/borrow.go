@@ -1,6 +1,9 @@
 package workload
 
 import (
+	"maps"
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -75,5 +78,9 @@ func selectableKeys(selector *metav1.LabelSelector, rs *appsv1.ReplicaSet) (keys
 			keys = append(keys, key)
 		}
 	}
-	return append(keys, selectorKeys(selector)...)
+	keys = slices.AppendSeq(keys, maps.Keys(selector.MatchLabels))
+	for _, requirement := range selector.MatchExpressions {
+		keys = append(keys, requirement.Key)
+	}
+	return keys
 }

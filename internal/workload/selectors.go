@@ -2,43 +2,59 @@ package workload
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
+	"github.com/plimsoll-dev/plimsoll/meshes"
+	"github.com/plimsoll-dev/plimsoll/meshes/kit"
 )
 
-// Selectors returns what a policy's canaryMetadata and stableMetadata must leave alone: d's
-// own selector, and those of the policy's Services. It reads nothing if they set no label.
-func Selectors(ctx context.Context, reader client.Reader, d *appsv1.Deployment, p *policy.Policy, service string) ([]planner.Selector, error) {
+// Selectors returns what a policy's canaryMetadata and stableMetadata must take no pod out of: d, its running
+// ReplicaSets, and every Service that selects one of their templates. It reads nothing if they set no label.
+//
+// A Service that finds the pods only by a role's label is not among them. Refusing that label would empty it.
+func Selectors(ctx context.Context, c client.Client, d *appsv1.Deployment, p *policy.Policy, sets ...appsv1.ReplicaSet) ([]planner.Selector, error) {
 	if len(p.CanaryMetadata.Labels)+len(p.StableMetadata.Labels) == 0 {
 		return nil, nil
 	}
-	selectors := []planner.Selector{{Of: "Deployment " + d.Name, Keys: selectorKeys(d.Spec.Selector)}}
-	for _, name := range append([]string{service}, p.Routing.OtherServices...) {
-		if name == "" {
-			continue
+	selectors, templates := []planner.Selector{selectorOf("Deployment "+d.Name, d.Spec.Selector)}, []metav1.ObjectMeta{d.Spec.Template.ObjectMeta}
+	for i := range sets {
+		if rs := &sets[i]; ptr.Deref(rs.Spec.Replicas, 1) > 0 || rs.Status.Replicas > 0 {
+			// An adopted one has the selector of an earlier Deployment.
+			selectors, templates = append(selectors, selectorOf("ReplicaSet "+rs.Name, rs.Spec.Selector)), append(templates, rs.Spec.Template.ObjectMeta)
 		}
-		var found corev1.Service
-		if err := reader.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, &found, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading Service %s: %w", name, err)
+	}
+	pass, services := kit.NewPass("", meshes.Target{Client: c, Deployment: d}), map[string]labels.Set{}
+	for _, template := range templates {
+		found, err := pass.ServicesOf(ctx, podmeta.Without(template).Labels)
+		if err != nil {
+			return nil, err
 		}
-		selectors = append(selectors, planner.Selector{Of: "Service " + name, Keys: slices.Sorted(maps.Keys(found.Spec.Selector))})
+		for _, service := range found {
+			pass.Service = service
+			services[service.Name] = pass.WrittenSelector()
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		selectors = append(selectors, selectorOf("Service "+name, metav1.SetAsLabelSelector(services[name])))
 	}
 	return selectors, nil
 }
 
-func selectorKeys(selector *metav1.LabelSelector) []string {
-	keys := slices.Sorted(maps.Keys(selector.MatchLabels))
-	for _, requirement := range selector.MatchExpressions {
-		keys = append(keys, requirement.Key)
+func selectorOf(object string, selector *metav1.LabelSelector) planner.Selector {
+	found := planner.Selector{Of: object}
+	// An invalid selector cannot be stored.
+	if parsed, err := metav1.LabelSelectorAsSelector(selector); err == nil {
+		found.Requires, _ = parsed.Requirements()
 	}
-	return keys
+	return found
 }

@@ -33,6 +33,11 @@ func (p *Pass) Selector(revision string) map[string]string {
 	return selector
 }
 
+// WrittenSelector returns the Service's selector for all pods, with the labels that an adapter has taken out for now.
+func (p *Pass) WrittenSelector() map[string]string {
+	return labels.Merge(p.Selector(route.AllPods), p.serviceChanges().Labels)
+}
+
 // Selects reports whether selector, whichever revision it is pinned to, fits the Deployment's pod template.
 func Selects(selector map[string]string, deployment *appsv1.Deployment) bool {
 	return selectsPods(selector, deployment.Spec.Template.Labels)
@@ -65,7 +70,7 @@ func (p *Pass) RequireSelected() error {
 // Deployment, whose share a pinned route would take away. Every change to a
 // Deployment that it reads brings another pass, so call it only as a rollout opens.
 func (p *Pass) RequireAlone(ctx context.Context) error {
-	neighbours, err := p.Neighbours(ctx, labels.Merge(p.Selector(route.AllPods), p.serviceChanges().Labels))
+	neighbours, err := p.Neighbours(ctx, p.WrittenSelector())
 	if len(neighbours) == 0 {
 		return err
 	}

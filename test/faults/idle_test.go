@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
@@ -44,7 +45,16 @@ func TestNoCallAtRestAndNoUnrelatedReplicaSet(t *testing.T) {
 	t.Parallel()
 	s := ownController(t)
 	sawUnrelated := s.LookFor("unrelated-")
-	app := s.app(t, harness.Spec{Meshes: []routes.Mesh{routes.SMI, routes.Istio, routes.Gateway, routes.ALB}, Unmanaged: true, Policy: gateAtHalf})
+	// Neither pods nor the ConfigMaps that they need are watched, and neither may be polled.
+	app := s.app(t, harness.Spec{
+		Meshes: []routes.Mesh{routes.SMI, routes.Istio, routes.Gateway, routes.ALB}, Unmanaged: true,
+		Policy: "canaryMetadata: {labels: {role: canary}}\nstableMetadata: {labels: {role: stable}}\n" + gateAtHalf,
+		Customize: func(d *appsv1.Deployment) {
+			settings := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}}
+			d.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: settings}}
+		},
+	})
+	app.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
 	for i := range 20 {
 		name := fmt.Sprint("unrelated-", i)
 		labels, template := map[string]string{"app": name}, app.NewDeployment(v1).Spec.Template
