@@ -85,6 +85,10 @@ func rowOf(shift *v1alpha1.Shift, now time.Time) wire.Row {
 	switch row.Group {
 	case wire.GroupFrozen:
 		row.State = "Frozen"
+	case wire.GroupRunning:
+		if status.Phase == v1alpha1.PhaseHealthy {
+			row.State = "Finishing"
+		}
 	case wire.GroupAttention:
 		if status.Phase != v1alpha1.PhaseAborted && status.Phase != v1alpha1.PhaseDegraded {
 			row.State = "Stuck"

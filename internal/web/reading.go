@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -36,6 +37,7 @@ type reading struct {
 }
 
 func (s *Server) streamRollout(w http.ResponseWriter, r *http.Request) {
+	key := keyOf(r)
 	var attempt *int64
 	if number, err := strconv.ParseInt(r.URL.Query().Get("attempt"), 10, 64); err == nil {
 		attempt = &number
@@ -43,7 +45,7 @@ func (s *Server) streamRollout(w http.ResponseWriter, r *http.Request) {
 	// Reading has a goroutine of its own, so that a slow cluster does not look like a dead server.
 	var latest atomic.Pointer[reading]
 	wake := make(signal, 1)
-	go s.keepReading(r.Context(), keyOf(r), func(read *reading) {
+	go s.keepReading(r.Context(), key, func(read *reading) {
 		latest.Store(read)
 		wake.raise()
 	})
@@ -52,9 +54,11 @@ func (s *Server) streamRollout(w http.ResponseWriter, r *http.Request) {
 	s.stream(w, r, wake, func(update *wire.Update) {
 		switch read := latest.Load(); {
 		case read == nil || update.Cluster.State != wire.ClusterStateLive:
+		case apierrors.IsNotFound(read.err):
+			update.Problem = &wire.Problem{Message: fmt.Sprintf("this cluster has no Deployment %q in namespace %q", key.Name, key.Namespace), Missing: true}
 		case read.err != nil:
 			_, unmanaged := errors.AsType[steer.NotManagedError](read.err)
-			update.Problem = &wire.Problem{Message: s.Explain(read.err).Error(), Missing: unmanaged || apierrors.IsNotFound(read.err)}
+			update.Problem = &wire.Problem{Message: s.Explain(read.err).Error(), Missing: unmanaged}
 		case read != sent || time.Since(sentAt) > heartbeat/2:
 			// The same reading is sent again because its words hold ages, but not for every change to another rollout.
 			sent, sentAt = read, time.Now()

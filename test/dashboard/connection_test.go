@@ -22,16 +22,18 @@ func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
 	answer := func(fault apiproxy.Fault) { proxy.Intercept(func(apiproxy.Call) apiproxy.Fault { return fault }) }
 
 	answered := make(chan struct{})
-	proxy.Intercept(func(apiproxy.Call) apiproxy.Fault {
-		select {
-		case <-answered:
-		case <-t.Context().Done():
+	proxy.Intercept(func(call apiproxy.Call) apiproxy.Fault {
+		if call.Resource == "deployments" {
+			select {
+			case <-answered:
+			case <-t.Context().Done():
+			}
 		}
 		return apiproxy.Fault{}
 	})
 	p := open(t, serve(t, "--kubeconfig="+kubeconfig).Address(pathOf(app)))
-	// A slow machine may be past the first of these.
-	p.Until(`find(".loading").length + find(".blank", "has not answered").length == 1`)
+	// On a slow machine the read may have timed out already.
+	p.Until(`find(".loading").length + find(".blank", "Cannot read").length == 1`)
 	p.look("loading")
 	close(answered)
 	p.Await(".figures", "Step 2 of 5")

@@ -4,7 +4,9 @@ export const count = (n: number, noun: string) => `${n.toLocaleString("en")} ${n
 
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const sentence = (text: string) => `${capital(text).replace(/[. ]+$/, "")}.`;
+/** Makes a sentence of a message. One that starts with a Deployment's name keeps its small letter. */
+export const sentence = (text: string, name?: string) =>
+  `${(name && text.startsWith(`${name} `) ? text : capital(text)).replace(/[. ]+$/, "")}.`;
 
 /** Writes milliseconds in their two largest units: "4m 10s". */
 export function span(ms: number): string {

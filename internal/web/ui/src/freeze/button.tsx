@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { giveFreezeOrder } from "../api";
+import { sentence } from "../format";
 import { Action } from "../parts/action";
 import { Choice, Confirm } from "../parts/confirm";
 import { useFreezeRights } from "./rights";
@@ -41,7 +42,7 @@ function FreezeDialog(props: { namespace: string; here?: string; everywhere?: st
         <Choice
           title={`Namespace ${props.namespace}`}
           detail="Every rollout in it."
-          refusal={props.here}
+          refusal={props.here && sentence(props.here)}
           checked={namespace !== ""}
           onPick={() => setNamespace(props.namespace)}
         />
@@ -49,7 +50,7 @@ function FreezeDialog(props: { namespace: string; here?: string; everywhere?: st
       <Choice
         title="The whole cluster"
         detail="Every rollout in every namespace."
-        refusal={props.everywhere}
+        refusal={props.everywhere && sentence(props.everywhere)}
         checked={namespace === ""}
         onPick={() => setNamespace("")}
       />

@@ -12,11 +12,13 @@ interface Props {
   shortcut?: string;
   /** Why it is disabled, if it is. */
   refusal?: string;
+  /** The Deployment that the order is for. */
+  subject?: string;
   onClick: () => void;
 }
 
 /** A button that starts an order. When disabled it can still be focused, and says why. */
-export function Action({ label, icon, look, shortcut, refusal, onClick }: Props) {
+export function Action({ label, icon, look, shortcut, refusal, subject, onClick }: Props) {
   const why = useOffline() ?? refusal;
   const button = useRef<HTMLButtonElement>(null);
   const tip = useId();
@@ -41,7 +43,7 @@ export function Action({ label, icon, look, shortcut, refusal, onClick }: Props)
       </button>
       {why && (
         <span id={tip} role="tooltip">
-          <Prose text={sentence(why)} />
+          <Prose text={sentence(why, subject)} />
         </span>
       )}
     </span>

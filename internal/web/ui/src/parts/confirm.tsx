@@ -2,7 +2,6 @@ import type { ComponentChildren } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Result } from "../api";
 import { LinkContext, ToastContext, useOffline } from "../context";
-import { sentence } from "../format";
 import { Modal } from "./modal";
 import { Prose } from "./prose";
 
@@ -100,7 +99,7 @@ export function Choice(props: { title: string; detail: string; refusal?: string;
       <span>
         <strong>{props.title}</strong>
         <small>
-          <Prose text={props.refusal ? sentence(props.refusal) : props.detail} />
+          <Prose text={props.refusal ?? props.detail} />
         </small>
       </span>
     </label>

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { giveOrder } from "../api";
+import { sentence } from "../format";
 import { FreezeButton } from "../freeze/button";
 import { Action } from "../parts/action";
 import { Choice, Confirm } from "../parts/confirm";
@@ -26,6 +27,7 @@ export function Orders({ rollout }: { rollout: Rollout }) {
             shortcut={shortcut}
             look={isAwaited(offer, rollout) ? "primary" : offer.kind === "abort" ? "danger" : undefined}
             refusal={offer.refusal}
+            subject={rollout.row.name}
             onClick={() => setAsked({ offer, seen: rollout })}
           />
         );
@@ -61,8 +63,22 @@ function OrderDialog({ offer, seen, current, onClose }: { offer: Offer; seen: Ro
       onClose={onClose}
     >
       <p>{detail}</p>
-      {forms && <Choice {...forms.plain} refusal={offer.plain} checked={full === false} onPick={() => setFull(false)} />}
-      {forms && <Choice {...forms.full} refusal={offer.full} checked={full === true} onPick={() => setFull(true)} />}
+      {forms && (
+        <Choice
+          {...forms.plain}
+          refusal={offer.plain && sentence(offer.plain, row.name)}
+          checked={full === false}
+          onPick={() => setFull(false)}
+        />
+      )}
+      {forms && (
+        <Choice
+          {...forms.full}
+          refusal={offer.full && sentence(offer.full, row.name)}
+          checked={full === true}
+          onPick={() => setFull(true)}
+        />
+      )}
       {(current.attempt !== pin.attempt || current.uid !== pin.uid) && (
         <p class="note warn" role="alert">
           Another attempt has started since you opened this. The order is for attempt {pin.attempt} only, and will be refused.
