@@ -34,6 +34,13 @@ func TestAPageIsSentOnlyWhatHasChanged(t *testing.T) {
 	assert.Equal(t, &wire.ListChange{Removed: []string{key.String()}}, sent.catchUp(shiftsByKey{}, now))
 }
 
+func TestAPromotedRolloutThatStillWaitsIsNotCalledHealthy(t *testing.T) {
+	shift := steertest.AtGate().Shift
+	shift.Status.Phase = v1alpha1.PhaseHealthy
+	shift.Status.Wait.Deadline = new(metav1.NewMicroTime(steertest.Noon))
+	assert.Equal(t, "Finishing", rowOf(shift, steertest.Noon).State)
+}
+
 func TestAShiftWithNoStatusHasARow(t *testing.T) {
 	row := rowOf(&v1alpha1.Shift{}, steertest.Noon)
 	assert.Equal(t, "New", row.State)

@@ -1,24 +1,33 @@
 package dashboard
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"testing"
 
+	"github.com/go-rod/rod/lib/input"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/plimsoll-dev/plimsoll/test/testbed/apiproxy"
 	"github.com/plimsoll-dev/plimsoll/test/testbed/harness"
 )
 
-func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
-	t.Parallel()
-	app := atGate(t)
+// throughProxy returns a proxy to the API server, and the flag that makes a dashboard use it.
+func throughProxy(t *testing.T, app *harness.App) (*apiproxy.Proxy, string) {
 	proxy, err := apiproxy.Start(app.Config)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
 	kubeconfig, err := app.WriteKubeconfig(proxy.Config)
 	require.NoError(t, err)
+	return proxy, "--kubeconfig=" + kubeconfig
+}
+
+func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
+	t.Parallel()
+	app := atGate(t)
+	proxy, kubeconfig := throughProxy(t, app)
 	answer := func(fault apiproxy.Fault) { proxy.Intercept(func(apiproxy.Call) apiproxy.Fault { return fault }) }
 
 	answered := make(chan struct{})
@@ -31,7 +40,7 @@ func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
 		}
 		return apiproxy.Fault{}
 	})
-	p := open(t, serve(t, "--kubeconfig="+kubeconfig).Address(pathOf(app)))
+	p := open(t, serve(t, kubeconfig).Address(pathOf(app)))
 	// On a slow machine the read may have timed out already.
 	p.Until(`find(".loading").length + find(".blank", "Cannot read").length == 1`)
 	p.look("loading")
@@ -57,8 +66,35 @@ func TestALostClusterIsShownAndCaughtUpWith(t *testing.T) {
 	p.Await(".rollouts", app.Namespace)
 	answer(apiproxy.Fault{Stall: true})
 	p.Await(".alarm", "has not answered")
+	// What an earlier visit showed is older than the banner would say.
+	p.Click(".rollouts a[href='"+pathOf(app)+"']", "")
+	p.Await(".blank", "Cannot read the cluster")
 	answer(apiproxy.Fault{})
 	p.Await(".link-state", "Live")
+}
+
+func TestARefusalIsShownAfterItsDialogWasClosed(t *testing.T) {
+	t.Parallel()
+	app := atGate(t)
+	proxy, kubeconfig := throughProxy(t, app)
+	closed, closeDialog := context.WithCancel(t.Context())
+	defer closeDialog()
+	proxy.Intercept(func(call apiproxy.Call) apiproxy.Fault {
+		if call.Verb != "patch" {
+			return apiproxy.Fault{}
+		}
+		<-closed.Done()
+		return apiproxy.Fault{Status: http.StatusForbidden}
+	})
+	p := open(t, serve(t, kubeconfig).Address(pathOf(app)))
+	p.ask("Abort")
+	p.submit("customers complain")
+	p.Await("dialog", "Sending")
+	p.Press(input.Escape)
+	p.AwaitCount("dialog", 0)
+	closeDialog()
+	p.Await(".toast", "ask for the plimsoll-promoter role")
+	p.look("refused-late")
 }
 
 func TestALostServerIsShownAndANewOneTakesOver(t *testing.T) {
@@ -68,7 +104,8 @@ func TestALostServerIsShownAndANewOneTakesOver(t *testing.T) {
 	require.NoError(t, err)
 	_, port, err := net.SplitHostPort(address)
 	require.NoError(t, err)
-	flags := []string{"--port=" + port, "--namespace=" + app.Namespace}
+	proxy, kubeconfig := throughProxy(t, app)
+	flags := []string{kubeconfig, "--port=" + port, "--namespace=" + app.Namespace}
 
 	first := serve(t, flags...)
 	p := open(t, first.Address("/"))
@@ -78,11 +115,19 @@ func TestALostServerIsShownAndANewOneTakesOver(t *testing.T) {
 	p.Await(".stale .rollouts", "Healthy")
 	p.look("lost-server")
 
+	const knownUntil = `find(".alarm time")[0].dateTime`
+	lostAt := p.Eval(knownUntil)
+
+	proxy.Intercept(func(apiproxy.Call) apiproxy.Fault { return apiproxy.Fault{Status: http.StatusServiceUnavailable} })
 	second := serve(t, flags...)
 	p.Await(".blank", "does not have the token")
 	p.AwaitCount(".rollouts", 0)
 	p.look("locked")
 	p.NewTab().Open(second.Address("/"))
+	p.Await(".alarm", "Lost the cluster")
+	assert.Equal(t, lostAt, p.Eval(knownUntil), "a server that has never seen the cluster made the rows look newer")
+
+	proxy.Intercept(func(apiproxy.Call) apiproxy.Fault { return apiproxy.Fault{} })
 	p.Await(".rollouts", "Healthy")
 	p.Await(".link-state", "Live")
 }

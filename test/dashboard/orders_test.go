@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
@@ -109,7 +110,18 @@ func TestFreezeLetThroughAndUnfreeze(t *testing.T) {
 	p.order("Let through", "", "this is the fix")
 	p.Await(".freeze", "let through by admin (claimed): this is the fix")
 	app.AwaitGate()
-	p.order("Unfreeze", "", "it is back")
+
+	// An unfreeze lifts both, so its dialog names both.
+	require.NoError(t, app.Client.Create(t.Context(), &v1alpha1.Freeze{
+		ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: "from-git"},
+		Spec:       v1alpha1.FreezeSpec{Origin: v1alpha1.Origin{Reason: "the winter sale"}},
+	}))
+	p.Await(".freeze", "the winter sale")
+	p.ask("Unfreeze")
+	p.Await("dialog", "the database is down")
+	p.Await("dialog", "the winter sale")
+	p.look("confirm-unfreeze")
+	p.submit("it is back")
 	p.AwaitCount(".freeze", 0)
 
 	p.Click(".crumbs a", "Rollouts")
@@ -154,6 +166,10 @@ func TestWhatTheUserMayNotDoIsDisabled(t *testing.T) {
 		p.awaitDisabled(button, "--read-only")
 	}
 	p.look("read-only")
+	p.Click(".crumbs a", "Rollouts")
+	p.Await(".rollouts", app.Namespace)
+	p.awaitDisabled("Freeze", "--read-only")
+	assert.NotContains(t, p.Eval(`find("[role=tooltip]")[0].innerText`), "choose", "no namespace can be frozen either")
 }
 
 // specOf reads from the API server, since the harness's cache may not show a write yet.

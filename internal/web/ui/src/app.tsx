@@ -11,30 +11,39 @@ import { Toast } from "./parts/toast";
 import { RolloutPage, type RolloutView } from "./rollout/page";
 import { type Route, useRoute } from "./route";
 import { type Link, useStream } from "./stream";
-import type { Answer } from "./wire";
+import type { Answer, Update } from "./wire";
 
 function streamPath({ rollout, query }: Route) {
   return rollout ? `/api/rollouts/${rollout}?${new URLSearchParams({ attempt: query.get("attempt") ?? "" })}` : "/api/rollouts";
 }
 
+/** What the server has sent for one page: the list, or with a key that rollout. */
+interface Content extends RolloutView {
+  server?: string;
+  key?: string;
+  rows?: Rows;
+}
+
+/** Nothing is kept from another page or cluster, since it would pass for current. */
+function contentAfter(last: Content, { session: { server }, list, rollout, problem }: Update, key?: string): Content {
+  const kept: Content = last.server === server && last.key === key ? last : { server, key };
+  if (list) return { server, key, rows: applyChange(kept.rows, list) };
+  if (rollout) return { server, key, rollout };
+  // What was last read stays on the screen, under the problem.
+  if (problem) return { server, key, problem, rollout: problem.missing ? undefined : kept.rollout };
+  return kept;
+}
+
 export function App() {
   const route = useRoute();
   const path = streamPath(route);
-  const [rows, setRows] = useState<Rows>();
-  const [view, setView] = useState<RolloutView & { key?: string }>({});
-  const link = useStream(path, ({ list, rollout, problem }) => {
-    if (list) setRows((last) => applyChange(last, list));
-    const key = route.rollout;
-    if (rollout) setView({ key, rollout });
-    // What was last read stays on the screen, under the problem.
-    else if (problem)
-      setView((last) => ({ key, problem, rollout: last.key === key && !problem.missing ? last.rollout : undefined }));
-  });
-
+  const [content, setContent] = useState<Content>({});
+  const link = useStream(path, (update) => setContent((last) => contentAfter(last, update, route.rollout)));
   const [toast, setToast] = useState<Answer>();
 
+  const { rows, rollout, problem }: Content = content.key === route.rollout ? content : {};
   const page = route.rollout
-    ? view.key === route.rollout && <RolloutPage key={route.rollout} {...view} />
+    ? (rollout || problem) && <RolloutPage key={route.rollout} rollout={rollout} problem={problem} />
     : rows && <ListPage rows={rows} query={route.query} />;
   const shown = link.server !== "locked" && page;
   const stale = link.server === "lost" || link.cluster?.state === "lost";

@@ -1,14 +1,14 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { isLive, knownUntil, type Link } from "./stream";
+import { isLive, type Link } from "./stream";
 import type { Answer } from "./wire";
 
-export const LinkContext = createContext<Link>({ server: "connecting", heard: 0 });
+export const LinkContext = createContext<Link>({ server: "connecting", knownUntil: 0 });
 
 /** Shows a message at the foot of the page. */
 export const ToastContext = createContext((_answer: Answer) => {});
 
-export const useNow = () => knownUntil(useContext(LinkContext));
+export const useNow = () => useContext(LinkContext).knownUntil;
 
 /** Why no order can be given now, if none can. */
 export function useOffline(): string | undefined {

@@ -11,14 +11,18 @@ export interface Link {
   server: "connecting" | "live" | "lost" | "locked";
   session?: Session;
   cluster?: Cluster;
-  /** When the server last spoke, in milliseconds. It is the page's clock, so times stop with the news. */
-  heard: number;
+  /** The time up to which the page is known to be right, in milliseconds. Ages on the page count up to it. */
+  knownUntil: number;
 }
 
 export const isLive = (link: Link) => link.server === "live" && link.cluster?.state === "live";
 
-/** The time up to which the page is known to be right. */
-export const knownUntil = (link: Link) => (link.cluster?.heard ? Date.parse(link.cluster.heard) : link.heard);
+/** Without the cluster nothing new is known, however often the server speaks. */
+function linkAfter(last: Link, { session, cluster }: Update): Link {
+  const heard = cluster.heard ? Date.parse(cluster.heard) : last.knownUntil;
+  const knownUntil = cluster.state === "live" ? Date.now() : Math.min(last.knownUntil, heard);
+  return { server: "live", session, cluster, knownUntil };
+}
 
 async function readLines(body: NonNullable<Response["body"]>, onLine: (line: string) => void) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
@@ -64,7 +68,7 @@ function useVisible() {
 
 /** Follows a stream, and connects again whenever it breaks. */
 export function useStream(path: string, onUpdate: (update: Update) => void): Link {
-  const [link, setLink] = useState<Link>({ server: "connecting", heard: Date.now() });
+  const [link, setLink] = useState<Link>({ server: "connecting", knownUntil: Date.now() });
   const handler = useRef(onUpdate);
   handler.current = onUpdate;
   // A browser allows six connections to a server, so hidden tabs give theirs up.
@@ -79,7 +83,7 @@ export function useStream(path: string, onUpdate: (update: Update) => void): Lin
     (async () => {
       while (!stop.signal.aborted) {
         const server = await follow(path, stop.signal, (update) => {
-          setLink({ server: "live", session: update.session, cluster: update.cluster, heard: Date.now() });
+          setLink((last) => linkAfter(last, update));
           handler.current(update);
         });
         if (!stop.signal.aborted) setLink((last) => ({ ...last, server }));

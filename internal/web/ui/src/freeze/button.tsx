@@ -1,5 +1,6 @@
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import { giveFreezeOrder } from "../api";
+import { LinkContext } from "../context";
 import { sentence } from "../format";
 import { Action } from "../parts/action";
 import { Choice, Confirm } from "../parts/confirm";
@@ -18,7 +19,8 @@ export function FreezeButton({ namespace }: { namespace: string }) {
   const [open, setOpen] = useState(false);
   const here = useFreezeRights(namespace).freeze;
   const everywhere = useFreezeRights("").freeze;
-  const hint = namespace || !here ? here : `${here}. To freeze one namespace, choose it first`;
+  const readOnly = useContext(LinkContext).session?.readOnly;
+  const hint = namespace || readOnly || !here ? here : `${here}. To freeze one namespace, choose it first`;
   return (
     <>
       <Action label="Freeze" icon="frozen" shortcut="f" refusal={everywhere && hint} onClick={() => setOpen(true)} />

@@ -1,7 +1,7 @@
 import { useContext, useEffect, useMemo } from "preact/hooks";
 import { LinkContext } from "../context";
 import { count } from "../format";
-import { FreezeBanner } from "../freeze/banner";
+import { FreezeBanners } from "../freeze/banner";
 import { FreezeButton } from "../freeze/button";
 import { Blank } from "../parts/blank";
 import { Prose } from "../parts/prose";
@@ -50,9 +50,7 @@ export function ListPage({ rows, query }: { rows: Rows; query: URLSearchParams }
           <FreezeButton namespace={namespace || watched} />
         </div>
       </div>
-      {freezes.map(([key, freeze]) => (
-        <FreezeBanner key={key} freeze={freeze} />
-      ))}
+      <FreezeBanners freezes={freezes} />
       {all.length === 0 ? (
         <Blank icon="running" title={`No Deployment is managed in ${watched ? where : "this cluster"}`}>
           <Prose text="'plimsoll init NAME' proposes a policy for one. It appears here as soon as the controller takes it on." />

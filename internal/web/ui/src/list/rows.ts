@@ -31,11 +31,11 @@ export function matching(rows: Row[], namespace: string, search: string): Row[] 
   });
 }
 
-/** Each freeze once, the cluster's first. */
-export function freezesOf(rows: Row[]): [key: string, Freeze][] {
+/** Each freeze once. */
+export function freezesOf(rows: Row[]): Freeze[] {
   const all = new Map<string, Freeze>();
   for (const freeze of rows.flatMap((row) => row.freezes ?? [])) {
-    all.set(`${freeze.namespace}/${freeze.reason}`, { ...freeze, letThrough: undefined });
+    all.set(`${freeze.namespace}/${freeze.who}/${freeze.reason}`, { ...freeze, letThrough: undefined });
   }
-  return [...all].sort(([a], [b]) => compare(a, b));
+  return [...all.values()];
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useContext, useState } from "preact/hooks";
+import { useContext, useRef, useState } from "preact/hooks";
 import type { Result } from "../api";
 import { LinkContext, ToastContext, useOffline } from "../context";
 import { Modal } from "./modal";
@@ -24,6 +24,7 @@ export function Confirm({ title, verb, danger, facts = [], children, send, onClo
   const [reason, setReason] = useState("");
   const [sending, setSending] = useState(false);
   const [refusal, setRefusal] = useState<string>();
+  const form = useRef<HTMLFormElement>(null);
 
   const submit = async (event: Event) => {
     event.preventDefault();
@@ -31,18 +32,20 @@ export function Confirm({ title, verb, danger, facts = [], children, send, onClo
     setSending(true);
     const result = await send(reason);
     setSending(false);
-    if (!result.ok) return setRefusal(result.message);
-    toast(result);
-    onClose();
+    // The dialog may have been closed while the order was on its way.
+    const open = form.current !== null;
+    if (!result.ok && open) return setRefusal(result.message);
+    toast(result.ok ? result : { message: `${title}: not confirmed.`, warnings: [result.message] });
+    if (open) onClose();
   };
   const problem = offline ?? refusal;
 
   return (
     <Modal title={title} onClose={onClose}>
-      <form onSubmit={submit}>
+      <form ref={form} onSubmit={submit}>
         <dl class="facts">
           {[["Cluster", session?.context || session?.server], ...facts].map(([name, value]) => (
-            <div key={name}>
+            <div key={`${name} ${value}`}>
               <dt>{name}</dt>
               <dd>{value}</dd>
             </div>
@@ -69,7 +72,7 @@ export function Confirm({ title, verb, danger, facts = [], children, send, onClo
         )}
         <footer>
           <button type="button" class="button" onClick={onClose}>
-            Cancel
+            {sending ? "Close" : "Cancel"}
           </button>
           <button
             type="submit"

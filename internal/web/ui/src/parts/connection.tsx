@@ -1,5 +1,5 @@
 import { clock, sentence } from "../format";
-import { isLive, knownUntil, type Link } from "../stream";
+import { isLive, type Link } from "../stream";
 import { Icon } from "./icon";
 import { Prose } from "./prose";
 
@@ -19,7 +19,7 @@ export function LinkBanner({ link }: { link: Link }) {
       <Icon name="unplugged" />
       <p>
         <strong>{serverLost ? "Lost the dashboard's server." : "Lost the cluster."}</strong> This is how things stood at{" "}
-        {clock(knownUntil(link))}. Trying again every second.
+        <time dateTime={new Date(link.knownUntil).toISOString()}>{clock(link.knownUntil)}</time>. Trying again every second.
         <small>
           <Prose text={serverLost ? "If 'plimsoll dashboard' has ended, run it again." : sentence(link.cluster?.error ?? "")} />
         </small>

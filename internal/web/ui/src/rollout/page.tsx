@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { sentence } from "../format";
-import { FreezeBanner } from "../freeze/banner";
+import { FreezeBanners } from "../freeze/banner";
 import { useKeys } from "../keys";
 import { Blank } from "../parts/blank";
 import { Card } from "../parts/card";
@@ -72,9 +72,7 @@ export function RolloutPage({ rollout, problem }: RolloutView) {
           <strong>This page is out of date.</strong> <Prose text={sentence(problem.message)} />
         </p>
       )}
-      {row.freezes?.map((freeze) => (
-        <FreezeBanner key={freeze.namespace + freeze.reason} freeze={freeze} />
-      ))}
+      <FreezeBanners freezes={row.freezes ?? []} />
       {earlier ? <EarlierAttempt attempt={shown.attempt} rolloutKey={row.key} /> : <Why why={rollout.why} group={row.group} />}
       <div class="columns">
         <div>
