@@ -172,6 +172,14 @@ func scopeOf(f v1alpha1.FreezeStatus, namespace string) Scope {
 	return InNamespace(namespace)
 }
 
+// OutlastsUnfreeze returns the command that ends a freeze which somebody applied under a name of their own, or else "".
+func OutlastsUnfreeze(f v1alpha1.FreezeStatus, namespace string) string {
+	if f.Name == freezeName {
+		return ""
+	}
+	return liftCommand(f, namespace)
+}
+
 // liftCommand returns the command that ends a freeze which a Shift of that namespace shows.
 func liftCommand(f v1alpha1.FreezeStatus, namespace string) string {
 	switch cluster := f.Scope == v1alpha1.ScopeCluster; {

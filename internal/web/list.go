@@ -146,7 +146,7 @@ func progressOf(state steer.State) *wire.Progress {
 }
 
 func freezeOf(f v1alpha1.FreezeStatus, namespace string) wire.Freeze {
-	freeze := wire.Freeze{Who: f.Who(), Reason: f.Reason}
+	freeze := wire.Freeze{Who: f.Who(), Reason: f.Reason, EndWith: steer.OutlastsUnfreeze(f, namespace)}
 	if f.Scope == v1alpha1.ScopeNamespace {
 		freeze.Namespace = namespace
 	}

@@ -111,17 +111,20 @@ func TestFreezeLetThroughAndUnfreeze(t *testing.T) {
 	p.Await(".freeze", "let through by admin (claimed): this is the fix")
 	app.AwaitGate()
 
-	// An unfreeze lifts both, so its dialog names both.
-	require.NoError(t, app.Client.Create(t.Context(), &v1alpha1.Freeze{
+	// A freeze under another name outlasts an unfreeze.
+	applied := &v1alpha1.Freeze{
 		ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: "from-git"},
 		Spec:       v1alpha1.FreezeSpec{Origin: v1alpha1.Origin{Reason: "the winter sale"}},
-	}))
-	p.Await(".freeze", "the winter sale")
+	}
+	require.NoError(t, app.Client.Create(t.Context(), applied))
+	p.Await(".freeze", "kubectl delete freeze from-git")
 	p.ask("Unfreeze")
 	p.Await("dialog", "the database is down")
-	p.Await("dialog", "the winter sale")
 	p.look("confirm-unfreeze")
 	p.submit("it is back")
+	p.AwaitCount(".freeze p", 1)
+	p.Await(".freeze", "the winter sale")
+	require.NoError(t, app.Client.Delete(t.Context(), applied))
 	p.AwaitCount(".freeze", 0)
 
 	p.Click(".crumbs a", "Rollouts")

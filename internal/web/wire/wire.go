@@ -110,4 +110,6 @@ type Freeze struct {
 	Until     *time.Time `json:"until,omitempty"`
 	// LetThrough says who let this rollout through, and why.
 	LetThrough string `json:"letThrough,omitempty"`
+	// EndWith is the command that ends a freeze which an unfreeze leaves in force.
+	EndWith string `json:"endWith,omitempty"`
 }

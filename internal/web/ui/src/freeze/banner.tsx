@@ -7,7 +7,7 @@ import { Icon } from "../parts/icon";
 import type { Freeze } from "../wire";
 import { useFreezeRights } from "./rights";
 
-/** One banner for the cluster and for each namespace, since an unfreeze lifts all of its freezes. */
+/** One banner for the cluster, and one for each namespace. */
 export function FreezeBanners({ freezes }: { freezes: Freeze[] }) {
   return [...new Set(freezes.map((freeze) => freeze.namespace))].sort().map((namespace) => {
     const own = freezes.filter((freeze) => freeze.namespace === namespace);
@@ -21,6 +21,7 @@ const describe = (freeze: Freeze) => `${freeze.who}: ${freeze.reason}`;
 function Banner({ namespace, freezes }: { namespace: string; freezes: Freeze[] }) {
   const [open, setOpen] = useState(false);
   const rights = useFreezeRights(namespace);
+  const lifted = freezes.find((freeze) => !freeze.endWith);
   return (
     <section class="freeze cold" aria-label="Freeze">
       <Icon name="frozen" />
@@ -30,19 +31,24 @@ function Banner({ namespace, freezes }: { namespace: string; freezes: Freeze[] }
             <strong>{namespace ? `Namespace ${namespace}` : "The cluster"} is frozen</strong> by {freeze.who}
             {freeze.until && ` until ${clock(freeze.until)}`}: <bdi>{freeze.reason}</bdi>
             {freeze.letThrough && <small>This revision was let through by {freeze.letThrough}</small>}
+            {freeze.endWith && (
+              <small>
+                To end it, run <code>{freeze.endWith}</code>
+              </small>
+            )}
           </p>
         ))}
       </div>
-      <Action label="Unfreeze" icon="play" refusal={rights.unfreeze} onClick={() => setOpen(true)} />
-      {open && (
+      {lifted && <Action label="Unfreeze" icon="play" refusal={rights.unfreeze} onClick={() => setOpen(true)} />}
+      {lifted && open && (
         <Confirm
           title={namespace ? `Unfreeze namespace ${namespace}` : "Unfreeze the cluster"}
           verb="Unfreeze"
-          facts={freezes.map((freeze, i) => [i ? "And by" : "Frozen by", describe(freeze)])}
+          facts={[["Frozen by", describe(lifted)]]}
           send={(reason) => giveFreezeOrder({ namespace, lift: true, minutes: 0, reason })}
           onClose={() => setOpen(false)}
         >
-          <p>Held rollouts go on, and waiting templates start, unless {namespace ? "the cluster" : "their namespace"} is frozen too.</p>
+          <p>Held rollouts go on, and waiting templates start, unless another freeze covers them.</p>
         </Confirm>
       )}
     </section>
