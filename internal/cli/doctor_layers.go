@@ -40,7 +40,7 @@ func (c *cluster) findEntries(ctx context.Context, deployments []*appsv1.Deploym
 			findings = append(findings, skipped("policy", err))
 		}
 		for _, configMap := range configMaps.Items {
-			for name := range configMap.Data {
+			for _, name := range policy.Keys(&configMap) {
 				if name != policy.DefaultsKey {
 					add(configMap.Namespace, name)
 				} else if configMap.Name != policy.ConfigMapName && only == "" {
@@ -140,6 +140,7 @@ func (a *app) checkPolicy(ctx context.Context, kube *cluster, sources policySour
 	if !layers.Listed() {
 		return nil, findings
 	}
+	layers = a.withoutUnusedCluster(layers, stored)
 	if mayNotReadCluster(layers) || layers.LabelledUnknown != "" && !layers.Entry.Given() {
 		findings = append(findings, skipped(check, withReadersHint(layers)))
 		if problem := policyProblem(&shift.Status); problem != "" {

@@ -194,6 +194,7 @@ func withEntry(existing *corev1.ConfigMap, namespace, name, entry string) *corev
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: policy.ConfigMapName, Labels: existing.Labels, Annotations: maps.Clone(existing.Annotations)},
 		Data:       map[string]string{name: entry},
+		BinaryData: existing.BinaryData,
 	}
 	delete(configMap.Annotations, corev1.LastAppliedConfigAnnotation)
 	maps.Copy(configMap.Data, existing.Data)

@@ -113,7 +113,7 @@ func runsSteps(running, written []v1alpha1.Step) bool {
 // fieldsOf reads the layers that a stored policy names, so it needs no sight of the controller.
 func (a *app) fieldsOf(ctx context.Context, kube *cluster, s steer.State, stored *policy.Policy) ([]policy.Field, error) {
 	layers, err := sourcesOf(stored.From).Gather(ctx, kube, s.Deployment)
-	switch {
+	switch layers = a.withoutUnusedCluster(layers, stored); {
 	case err != nil:
 		return nil, err
 	case layers.Unknown() != "":

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
+	"github.com/plimsoll-dev/plimsoll/internal/planner"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/workload"
 )
@@ -61,10 +62,23 @@ func mayNotReadCluster(layers policy.Layers) bool {
 	return strings.Contains(layers.ClusterUnknown, " is forbidden: ")
 }
 
+// withoutUnusedCluster leaves out a cluster's layer that the user may not read, if the others give the stored policy.
+func (a *app) withoutUnusedCluster(layers policy.Layers, stored *policy.Policy) policy.Layers {
+	if stored == nil || !mayNotReadCluster(layers) {
+		return layers
+	}
+	without := layers
+	without.ClusterUnknown = ""
+	if resolved, err := a.parser.Resolve(without); err == nil && planner.Store(resolved.Policy).Text == planner.Store(stored).Text {
+		return without
+	}
+	return layers
+}
+
 // withReadersHint says why a layer is unknown, and how a user who may not read the cluster's gets to.
 func withReadersHint(layers policy.Layers) error {
 	if mayNotReadCluster(layers) {
 		return fmt.Errorf("you may not read the cluster's ConfigMap %s; the chart's value policy.readers allows that", layers.Cluster.ConfigMap)
 	}
-	return errors.New(cmp.Or(layers.ClusterUnknown, layers.LabelledUnknown))
+	return errors.New(cmp.Or(layers.ClusterUnknown, layers.LabelledUnknown, string(layers.Unknown())))
 }

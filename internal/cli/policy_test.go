@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,11 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
@@ -57,6 +62,43 @@ func TestPolicyNamesLayersOnlyWhileTheyGiveThePolicyInForce(t *testing.T) {
 		assert.Regexp(t, want, text.String())
 		require.NoError(t, (&printer{raw: &document}).emit(formatYAML, report, nil))
 		assert.NotContains(t, text.String(), "\u202e")
+	}
+}
+
+// The chart always has a cluster's layer, and by default it is empty and no team may read it.
+func TestAHiddenClusterLayerHidesOnlyWhatDependsOnIt(t *testing.T) {
+	own := configMapOf("plimsoll", "web", "maxSurge: 2\nchecks: {idle: {query: up, max: 1}}")
+	for text, named := range map[string]bool{"{}": true, "profiles: {unused: {}}": true, "progressDeadlineSeconds: 5": false} {
+		platform := configMapOf("cluster", policy.DefaultsKey, text)
+		platform.Namespace = "platform"
+		resolved, err := pluginstest.Parser.Resolve(policy.LayersOf("web", nil, platform, []corev1.ConfigMap{*own}))
+		require.NoError(t, err)
+		name := metav1.ObjectMeta{Namespace: "shop", Name: "web"}
+		s := steer.State{
+			Deployment: &appsv1.Deployment{ObjectMeta: name},
+			Shift:      &v1alpha1.Shift{ObjectMeta: name, Status: v1alpha1.ShiftStatus{Policy: planner.Store(resolved.Policy).Text}},
+		}
+		kube, a := shopWith(t, own, s.Deployment, s.Shift), newApp(pluginstest.Set())
+		kube.WithWatch = interceptor.NewClient(kube.WithWatch, interceptor.Funcs{
+			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+				if key.Namespace != "shop" {
+					return apierrors.NewForbidden(corev1.Resource("configmaps"), key.Name, errors.New("no role"))
+				}
+				return c.Get(ctx, key, object, options...)
+			},
+		})
+
+		report, err := a.policyInForce(t.Context(), kube, s)
+		require.NoError(t, err)
+		_, findings := a.checkPolicy(t.Context(), kube, kube.policySources(t.Context(), nil), "web")
+		if named {
+			assert.Empty(t, report.LayersUnknown, text)
+			assert.Len(t, report.Fields, 1, text)
+			assert.Contains(t, fmt.Sprint(findings), "checks.idle: never runs", text)
+		} else {
+			assert.Contains(t, report.LayersUnknown, "policy.readers allows that")
+			assert.Contains(t, fmt.Sprint(findings), "policy.readers allows that")
+		}
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -95,7 +93,7 @@ func (c *configMapCache) start(ctx context.Context, listedLate func()) (err erro
 		return nil
 	}
 	err = c.IndexField(ctx, &corev1.ConfigMap{}, entryIndex, func(object client.Object) []string {
-		return slices.Collect(maps.Keys(object.(*corev1.ConfigMap).Data))
+		return policy.Keys(object.(*corev1.ConfigMap))
 	})
 	if err == nil {
 		c.informer, err = c.GetInformer(ctx, &corev1.ConfigMap{})

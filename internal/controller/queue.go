@@ -148,23 +148,9 @@ func priorityOf(before, after client.Object) priority {
 	return routine
 }
 
-func changedKeys(before, after client.Object) (names []string) {
-	entries := func(object client.Object) map[string]string {
-		if configMap, present := object.(*corev1.ConfigMap); present {
-			return configMap.Data
-		}
-		return nil
-	}
-	old, current := entries(before), entries(after)
-	for name, text := range current {
-		if was, listed := old[name]; !listed || was != text {
-			names = append(names, name)
-		}
-	}
-	for name := range old {
-		if _, listed := current[name]; !listed {
-			names = append(names, name)
-		}
-	}
-	return names
+// changedKeys takes a ConfigMap that is nil as one with no keys.
+func changedKeys(before, after client.Object) []string {
+	old, _ := before.(*corev1.ConfigMap)
+	current, _ := after.(*corev1.ConfigMap)
+	return policy.ChangedKeys(cmp.Or(old, &corev1.ConfigMap{}), cmp.Or(current, &corev1.ConfigMap{}))
 }

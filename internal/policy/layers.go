@@ -26,6 +26,8 @@ const (
 type Text struct {
 	ConfigMap types.NamespacedName
 	Text      string
+	// Binary means that the key is under binaryData, where kubectl and kustomize put a file that is not UTF-8.
+	Binary bool
 }
 
 // Given reports whether the key exists.
@@ -56,7 +58,7 @@ func LayersOf(deployment string, annotations map[string]string, cluster *corev1.
 		l.Use = &use
 	}
 	if cluster != nil {
-		l.Cluster, l.ClusterUnknown = Text{nameOf(cluster), cluster.Data[DefaultsKey]}, misplacedKey(cluster)
+		l.Cluster, l.ClusterUnknown = Text{ConfigMap: nameOf(cluster), Text: cluster.Data[DefaultsKey]}, misplacedKey(cluster)
 	}
 	for i := range configMaps {
 		configMap := &configMaps[i]
@@ -84,10 +86,23 @@ func nameOf(configMap *corev1.ConfigMap) types.NamespacedName {
 }
 
 func textOf(configMap *corev1.ConfigMap, key string) Text {
-	if text, found := configMap.Data[key]; found {
-		return Text{nameOf(configMap), text}
+	text, found := configMap.Data[key]
+	if _, binary := configMap.BinaryData[key]; found || binary {
+		return Text{nameOf(configMap), text, binary}
 	}
 	return Text{}
+}
+
+// Keys returns a ConfigMap's keys, with those under binaryData.
+func Keys(configMap *corev1.ConfigMap) []string {
+	return slices.AppendSeq(slices.Collect(maps.Keys(configMap.Data)), maps.Keys(configMap.BinaryData))
+}
+
+// ChangedKeys returns the keys that read differently in two versions of a ConfigMap.
+func ChangedKeys(before, after *corev1.ConfigMap) []string {
+	keys := slices.Concat(Keys(before), Keys(after))
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return textOf(before, key) == textOf(after, key) })
 }
 
 // misplacedKey finds what was meant for the cluster's layer but is not in it. Passing over it could drop a required check.
@@ -120,9 +135,16 @@ func (l Layers) Unknown() Unknown {
 	case l.LabelledUnknown != "" && !l.Entry.Given():
 		return Unknown(l.LabelledUnknown)
 	case l.Listed():
-		return Unknown(l.ClusterUnknown)
+		return Unknown(cmp.Or(l.ClusterUnknown, l.Defaults.unread(DefaultsKey), l.ownEntry().unread(l.Deployment)))
 	}
 	return ""
+}
+
+func (t Text) unread(key string) string {
+	if !t.Binary {
+		return ""
+	}
+	return "the key " + key + " of the ConfigMap " + t.ConfigMap.Name + " is under binaryData, which is never read; save the text as UTF-8"
 }
 
 // Places says which layers a policy was made from. The zero value is the namespace's ConfigMapName alone.

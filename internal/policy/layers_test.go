@@ -151,6 +151,26 @@ func TestALayerThatCannotBeReadIsUnknown(t *testing.T) {
 	}
 }
 
+// kubectl create configmap and kustomize put a file there if it is not UTF-8.
+func TestAKeyUnderBinaryDataIsUnknown(t *testing.T) {
+	withBinary := func(c corev1.ConfigMap, key string) corev1.ConfigMap {
+		c.BinaryData = map[string][]byte{key: []byte("# caf\xe9\nsteps: [{pause: {}}]")}
+		return c
+	}
+	own := configMap("shop", ConfigMapName, "web", "")
+	for want, configMaps := range map[string][]corev1.ConfigMap{
+		"the key defaults of the ConfigMap plimsoll is under binaryData": {withBinary(own, DefaultsKey)},
+		"the key web of the ConfigMap plimsoll is under binaryData":      {withBinary(configMap("shop", ConfigMapName), "web"), labelled("team", "web", "")},
+		"the key web of the ConfigMap team is under binaryData":          {withBinary(labelled("team"), "web")},
+	} {
+		l := LayersOf("web", nil, nil, configMaps)
+		assert.True(t, l.Listed(), want)
+		assert.Contains(t, string(l.Unknown()), want)
+	}
+	assert.NoError(t, refusalOf(LayersOf("web", nil, nil, []corev1.ConfigMap{withBinary(own, "api"), withBinary(labelled("team"), "web")})), "neither is its layer")
+	assert.Empty(t, LayersOf("api", nil, nil, []corev1.ConfigMap{withBinary(own, DefaultsKey)}).Unknown(), "it has no entry")
+}
+
 func TestFaultsInLayersNameTheirPlaceAndFix(t *testing.T) {
 	const check = "checks: {c: {query: 'up{a=\"{{args.route}}\"} > {{args.least}}', max: '{{args.most}}', args: {route: /, least: 1, most: 2}}}\nanalysis: c"
 	for _, c := range [][4]string{
@@ -232,4 +252,19 @@ required: successRate
 	}
 	assert.Nil(t, resolve("mesh: none\nflavor: istio\nservice: none-such").Worker)
 	assert.Empty(t, pluginstest.Parser.ClusterOf(layersOf(cluster, "", "")).Impose(worker, false).NotRun(), "a Service has appeared")
+}
+
+func TestWithNoServiceTheErrorIsTheEntrysOwnMistake(t *testing.T) {
+	const cluster = "mesh: istio\nchecks: {jobs: {query: 'jobs{queue=\"{{args.queue}}\"}', max: 5, args: {queue: a}}}"
+	// The first field is only for a worker, and the second only for a mesh.
+	for _, field := range []string{"maxSurge: 1\n", "minPodsPerReplicaSet: 2\n"} {
+		for mistake, want := range map[string]string{
+			"analysis: job":                     "web, line 2: analysis: the check job is not defined; did you mean jobs?",
+			"checks: {jobs: {args: {queu: b}}}": "web, line 2: checks.jobs.args.queu: is not an arg of this check; did you mean queue?",
+		} {
+			l := layersOf(cluster, "", field+mistake)
+			l.NoService = true
+			assert.EqualError(t, refusalOf(l), want, field)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -25,14 +26,23 @@ func (p *Parser) Resolve(l Layers) (Resolution, error) {
 	if !l.Entry.Given() && len(l.Labelled) > 1 {
 		return Resolution{}, Problems{{Key: l.Deployment, Message: Printable(listedTwice(l.Labelled))}}
 	}
-	if l.NoService {
-		// An entry whose own fields need the mesh expects a Service, and waits for one.
-		if resolved, err := p.resolveLayers(l); err == nil {
-			return resolved, nil
-		}
-		l.NoService = false
+	resolved, err := p.resolveLayers(l)
+	if err == nil || !l.NoService {
+		return resolved, err
 	}
-	return p.resolveLayers(l)
+	// An entry whose own fields need the mesh expects a Service, and waits for one.
+	l.NoService = false
+	resolved, withService := p.resolveLayers(l)
+	// If neither reading works, the one with fewer faults is what was meant.
+	if countProblems(withService) > countProblems(err) {
+		return Resolution{}, err
+	}
+	return resolved, withService
+}
+
+func countProblems(err error) int {
+	problems, _ := errors.AsType[Problems](err)
+	return len(problems)
 }
 
 func listedTwice(entries []Text) string {
