@@ -11,6 +11,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/apply"
+	"github.com/plimsoll-dev/plimsoll/internal/controller/podwatch"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
 )
 
@@ -34,11 +35,12 @@ type passRunner struct {
 	live     client.Client
 	marks    *marks
 	freezes  freezeReader
-	// names, policies, shard and limiter are nil outside a controller.
+	// names, policies, shard, limiter and pods are nil outside a controller.
 	names    nameCheck
 	policies *policyCaches
 	shard    *string
 	limiter  *resizeLimiter
+	pods     *podwatch.Watches
 }
 
 // prepare reads a Deployment and its Shift, and makes the writes that must come before a snapshot.
@@ -67,6 +69,7 @@ func (r passRunner) run(ctx context.Context, o *objects, m *memory) (*planner.Pl
 	s, w := &o.snapshot, writer{o, ctx}
 	err := o.observe(ctx, m)
 	s.Freezes, s.NamesVerified = r.freezes(ctx, o.key), r.names != nil && hasNewNames(o.shift) && r.names(ctx, o.key.Namespace)
+	r.observePods(o)
 	s.Now = time.Now().Truncate(time.Microsecond)
 	if _, halts := errors.AsType[routeNeeded](err); halts {
 		return m.writes.Halt(s, err, w)
@@ -93,4 +96,14 @@ func (r passRunner) run(ctx context.Context, o *objects, m *memory) (*planner.Pl
 		r.limiter.answered(o.key, time.Now())
 	}
 	return stored, err
+}
+
+func (r passRunner) observePods(o *objects) {
+	switch {
+	case r.pods == nil:
+	case planner.NeedsPodWatch(&o.shift.Status):
+		o.snapshot.Pods = r.pods.Follow(o.key, o.replicaSets)
+	default:
+		r.pods.Leave(o.key)
+	}
 }

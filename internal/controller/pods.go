@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// countStalePods reads the pods themselves, which are never cached. A
-// ReplicaSet's status trails an eviction, and would let us evict twice on one spare pod.
+// countStalePods asks the API server for the pods. A ReplicaSet's status, or a
+// watch, trails an eviction, and would let us evict twice on one spare pod.
 func (o *objects) countStalePods(ctx context.Context, before time.Time) error {
 	selector, err := metav1.LabelSelectorAsSelector(o.deployment.Spec.Selector)
 	if err != nil {

@@ -119,6 +119,14 @@ func (q *queue) addShifts(namespace string, running priority) {
 	}
 }
 
+func (q *queue) podChanged(deployment types.NamespacedName, lost bool) {
+	if lost {
+		q.add(deployment, urgent)
+	} else {
+		q.add(deployment, routine)
+	}
+}
+
 func (q *queue) addNamespace(namespace string) {
 	var deployments appsv1.DeploymentList
 	// Deployments are watched before Namespaces, so this cannot fail.

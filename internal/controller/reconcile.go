@@ -61,6 +61,7 @@ func (r *reconciler) track(key types.NamespacedName) *tracked {
 
 func (r *reconciler) forget(key types.NamespacedName, t *tracked) {
 	t.client.Close()
+	r.runner.pods.Leave(key)
 	r.reporter.forget(key)
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -12,15 +12,15 @@ import (
 const (
 	// mostUnanswered is how many resizes may wait for the ReplicaSet controller at once. Each
 	// costs it about four calls, and by default it may make only twenty a second.
-	mostUnanswered = 2
+	mostUnanswered = 20
 	// answerTimeout is when an unanswered resize stops counting, so that a slow
 	// ReplicaSet controller slows rollouts down but never stops them.
-	answerTimeout = 2 * time.Second
+	answerTimeout = 10 * time.Second
 )
 
 // resizeLimiter keeps routine resizes from flooding the ReplicaSet controller.
-// That controller works first come, first served, and is also how we hear of a
-// lost pod: a thousand resizes in its queue would hold that news up.
+// That controller works first come, first served: behind a thousand of our resizes,
+// any workload that had lost a pod would wait minutes for another.
 type resizeLimiter struct {
 	wake func(types.NamespacedName)
 

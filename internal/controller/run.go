@@ -32,6 +32,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/analysis"
 	"github.com/plimsoll-dev/plimsoll/internal/controller/lease"
+	"github.com/plimsoll-dev/plimsoll/internal/controller/podwatch"
 	"github.com/plimsoll-dev/plimsoll/internal/controller/view"
 	"github.com/plimsoll-dev/plimsoll/internal/notify"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
@@ -80,7 +81,7 @@ func Run(ctx context.Context, config *rest.Config, adapters Adapters, options Op
 		}
 	}
 	err = errors.Join(
-		register(mgr, live, adapters, shards, options),
+		register(ctx, mgr, live, adapters, shards, options),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping))
 	if err != nil {
@@ -109,15 +110,19 @@ func managerOptions(options Options) (manager.Options, error) {
 	}, kinds.AddToScheme(scheme)
 }
 
-func register(mgr manager.Manager, live client.WithWatch, adapters Adapters, shards *shards, options Options) error {
+func register(ctx context.Context, mgr manager.Manager, live client.WithWatch, adapters Adapters, shards *shards, options Options) error {
 	q := &queue{PriorityQueue: priorityqueue.New[reconcile.Request](name), cache: mgr.GetCache(), marks: newMarks()}
 	q.limiter = newResizeLimiter(func(key types.NamespacedName) { q.add(key, admitted) })
 	policies, err := newPolicyCaches(mgr, options, q)
 	if err != nil {
 		return err
 	}
+	pods, err := podwatch.New(ctx, mgr.GetConfig(), q.podChanged)
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
-		runner:  passRunner{adapters: adapters, live: live, marks: q.marks, policies: policies, shard: &shards.own, limiter: q.limiter},
+		runner:  passRunner{adapters: adapters, live: live, marks: q.marks, policies: policies, shard: &shards.own, limiter: q.limiter, pods: pods},
 		view:    view.New(mgr.GetCache(), options.Namespaces, live, adapters.Plugins.IndexKeys, q.changed),
 		queue:   q,
 		shards:  shards,

@@ -12,7 +12,7 @@ func Make(s *Snapshot) Plan {
 	orders := readOrders(s.Orders, s.ShiftGeneration, removal.confirmed, s.Status)
 	orders.verified, orders.freezes = s.NamesVerified, readFreezes(s.Freezes, s.Status.Freezes, clock)
 	report.freezes = orders.freezes
-	history := readHistory(s.Deployment, s.ReplicaSets, s.StableTemplate, s.Status, orders, s.Policy.InForce.RestartKeys())
+	history := readHistory(s.Deployment, withPods(s.ReplicaSets, s.Pods, s.Status, clock), s.StableTemplate, s.Status, orders, s.Policy.InForce.RestartKeys())
 	history.attempts = attemptsSoFar(s.Status, s.Records)
 	meshes, restore := retireRoutes(s.Meshes, s.OldMeshes, s.Policy, s.Status, s.Idle)
 	if plan, planned := planWithoutRollout(s.Status, s.Policy, meshes, history, orders, clock); planned {

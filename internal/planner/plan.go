@@ -8,6 +8,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/internal/podmeta"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
 	"github.com/plimsoll-dev/plimsoll/providers"
+	"github.com/plimsoll-dev/plimsoll/scaler"
 )
 
 // Plan is what one pass should write. Package apply knows in which order.
@@ -93,7 +94,7 @@ const (
 )
 
 // OnlyResizes reports whether the plan is routine progress that could wait: it creates
-// or resizes a ReplicaSet, but moves no traffic between revisions and does not regrow stable.
+// or resizes a ReplicaSet, but moves no traffic between revisions and grows none that is needed now.
 func (p *Plan) OnlyResizes(s *Snapshot) bool {
 	if slices.ContainsFunc(s.Meshes, func(mesh Mesh) bool { return mesh.Adjusting }) {
 		// A Service may have no pods until this pass has written it.
@@ -106,7 +107,7 @@ func (p *Plan) OnlyResizes(s *Snapshot) bool {
 	for _, change := range p.ReplicaSets {
 		i := slices.IndexFunc(s.ReplicaSets, func(rs ReplicaSet) bool { return rs.Hash == change.Hash })
 		switch {
-		case change.Early, change.Mark.IsStable() && (i < 0 || change.Size > s.ReplicaSets[i].Size):
+		case change.Early, i < 0 && change.Mark.IsStable(), i >= 0 && p.growsUrgently(change, s.ReplicaSets[i]):
 			return false
 		case i < 0:
 			creates = true
@@ -117,4 +118,11 @@ func (p *Plan) OnlyResizes(s *Snapshot) bool {
 	// The route that opens a rollout only pins the traffic where it already is.
 	opens := creates && onlyStableIsLeft(s.Status)
 	return (opens || resizes && !creates && p.Route == nil) && !p.Hold && s.Status.ObservedGeneration == s.ShiftGeneration
+}
+
+// growsUrgently reports whether a change grows stable, a revision that has too few pods for its traffic, or one that skips its steps.
+func (p *Plan) growsUrgently(change Change, rs ReplicaSet) bool {
+	r := p.Status.Find(rs.Hash)
+	short := r != nil && rs.Size < scaler.PodsFor(p.Status.Replicas, r.Asked())
+	return change.Size > rs.Size && (change.Mark.IsStable() || short || p.Status.Rollout.Full)
 }

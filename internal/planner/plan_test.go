@@ -7,6 +7,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
+	"github.com/plimsoll-dev/plimsoll/weights"
 )
 
 func TestOnlyWhatMovesNoTrafficMayWait(t *testing.T) {
@@ -33,4 +34,15 @@ func TestOnlyWhatMovesNoTrafficMayWait(t *testing.T) {
 		plan := Plan{ReplicaSets: []Change{test.change}, Route: test.route}
 		assert.Equal(t, test.mayWait, plan.OnlyResizes(&snapshot), name)
 	}
+}
+
+func TestABlueGreenCanaryThatHasTheTrafficGrowsAtOnce(t *testing.T) {
+	snapshot := Snapshot{Status: &v1alpha1.ShiftStatus{}, ReplicaSets: []ReplicaSet{{Hash: "v2", Size: 10}}}
+	plan := Plan{
+		ReplicaSets: []Change{{Hash: "v2", Size: 20}},
+		Status:      v1alpha1.ShiftStatus{Replicas: 20, Revisions: []v1alpha1.Revision{{Hash: "v2", Role: v1alpha1.RoleCanary}}},
+	}
+	assert.True(t, plan.OnlyResizes(&snapshot), "a preview may wait")
+	plan.Status.Revisions[0].Weight = weights.Whole
+	assert.False(t, plan.OnlyResizes(&snapshot))
 }

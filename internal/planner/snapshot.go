@@ -20,6 +20,7 @@ type Snapshot struct {
 	Now         time.Time
 	Deployment  Deployment
 	ReplicaSets []ReplicaSet
+	Pods        Pods
 	Policy      PolicyState
 
 	ShiftGeneration int64

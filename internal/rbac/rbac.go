@@ -57,7 +57,7 @@ func Rules(set plugins.Set) map[Feature][]rbacv1.PolicyRule {
 			// To tell whether the ConfigMaps that stable's pods need still exist. Only their metadata is fetched.
 			allow("", "configmaps", "get"),
 			// Pods are patched only for canaryMetadata and stableMetadata.
-			allow("", "pods", "list", "patch"),
+			allow("", "pods", "list", "watch", "patch"),
 			allow("", "pods/eviction", "create"),
 			allow("autoscaling", "horizontalpodautoscalers", "list", "watch"),
 			// With neither patch nor update, the controller cannot change an order.

@@ -83,6 +83,8 @@ func (w *world) troublePods(a story.Action) bool {
 		k.start = a.Span
 	case story.Spread:
 		k.spread = a.Span
+	case story.SetsLate:
+		k.setsLateUntil = w.now + a.Span
 	case story.Hold:
 		k.hold(a.Image)
 	case story.Admit:

@@ -46,10 +46,8 @@ func (c *checker) checkBudget(set *replicaSet, size int32) {
 // available returns a ReplicaSet's available pods as the controller read them,
 // which during a restart is from the pods and not from the trailing status.
 func (c *checker) available(set *replicaSet) int32 {
-	for _, read := range c.w.controller.snapshot.ReplicaSets {
-		if read.Hash == set.Hash {
-			return min(read.Available, set.Size)
-		}
+	if pods, read := c.readAvailable(set.Hash); read {
+		return min(pods, set.Size)
 	}
 	return min(set.Available, set.Size)
 }

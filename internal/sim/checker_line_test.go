@@ -6,15 +6,27 @@ import (
 	"github.com/plimsoll-dev/plimsoll/weights"
 )
 
+// readAvailable returns the lowest count of a revision's available pods that the controller has read.
+func (c *checker) readAvailable(hash string) (pods int32, read bool) {
+	s := &c.w.controller.snapshot
+	for i, rs := range s.ReplicaSets {
+		if rs.Hash != hash {
+			continue
+		}
+		pods, read = min(rs.Available, rs.Size), true
+		if s.Pods.Sets != nil {
+			pods = min(pods, int32(len(s.Pods.Sets[i].Since)))
+		} else if was := s.Status.Find(hash); was != nil && s.Status.Route.Pinned && s.Now.Before(s.Pods.UnknownUntil) {
+			pods = min(pods, was.Available)
+		}
+	}
+	return pods, read
+}
+
 // capacity returns the share of the demand that a revision's pods could carry, as the controller read them.
 func (c *checker) capacity(hash string) float64 {
 	s := &c.w.controller.snapshot
-	var pods int32
-	for _, rs := range s.ReplicaSets {
-		if rs.Hash == hash {
-			pods = min(rs.Available, rs.Size)
-		}
-	}
+	pods, _ := c.readAvailable(hash)
 	for _, m := range s.Meshes {
 		if m.Healthy != nil {
 			var healthy int32

@@ -31,6 +31,8 @@ type controller struct {
 	fault    writeFault
 	// refusedUntil is when the API server takes each kind of write again.
 	refusedUntil [kinds]time.Duration
+	// podsListedAt is when the watch of the pods has its first list, or 0 before it has started.
+	podsListedAt time.Duration
 	// dead means that it was killed in this pass.
 	dead   bool
 	writes int
@@ -50,6 +52,8 @@ type cachedSet struct {
 	version int64
 	image   string
 	stamp   int64
+	// ready is what the watch of its pods shows.
+	ready int32
 }
 
 func (c *cache) set(hash string) *cachedSet {
@@ -69,6 +73,7 @@ func (c *controller) wake(at time.Duration) { c.passAt = min(c.passAt, max(at, c
 
 // forget empties the controller's memory, and has it read everything afresh.
 func (c *controller) forget() {
+	c.podsListedAt = 0
 	c.memory, c.lastGood, c.sent, c.results, c.staleUntil = apply.Writes{}, planner.LastGood{}, nil, nil, 0
 }
 
@@ -151,7 +156,7 @@ func (c *controller) refresh() {
 	all := planner.NeedsFullList(c.describeDeployment(), status) || k.set(status.Stable) == nil
 	for _, set := range k.sets {
 		if (set.Labelled || set.Inherited || all) && set.ownership().Belongs() {
-			c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp})
+			c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp, set.readyBy(c.w.now)})
 		}
 	}
 }
@@ -183,6 +188,7 @@ func (c *controller) observe() {
 		}
 		s.ReplicaSets = append(s.ReplicaSets, set.ReplicaSet)
 	}
+	s.Pods = c.observePods()
 	// The image's name stands for the template.
 	if live := w.kube.set(planner.TemplateToKeep(s.Status, s.ReplicaSets)); live != nil {
 		s.StableTemplate = &v1alpha1.PodTemplate{Revision: live.Hash, JSON: live.image.name}

@@ -80,7 +80,7 @@ func Generate(seed uint64) story.Story {
 		}
 	}
 	add(d.calm()...)
-	s.Actions = withDrift(seed, withSelectorEdits(seed, s.Actions))
+	s.Actions = withLateReplicaSets(seed, withDrift(seed, withSelectorEdits(seed, s.Actions)))
 	return withFreezes(seed, withRefusals(seed, withRequiredCheck(seed, withPodSettings(seed, s))))
 }
 

@@ -21,6 +21,8 @@ type kube struct {
 	// start is how long a pod takes to become ready, and spread how much longer the slowest take.
 	start, spread time.Duration
 	syncAt        time.Duration
+	// setsLateUntil is when the ReplicaSet controller has caught up.
+	setsLateUntil time.Duration
 	// orphanedPods belong to no ReplicaSet, until one of their hash is made again.
 	orphanedPods map[string][]pod
 	// versions numbers writes and objects.
@@ -70,6 +72,8 @@ type replicaSet struct {
 	pods    []pod
 	// adopted counts the orphaned pods that it has found, and that its status has yet to show.
 	adopted int32
+	// watched counts the ready pods as a watch last showed them.
+	watched int32
 	// ownerless means that it has no owner reference, and borrowed that it lacks the labels that the Deployment selects.
 	ownerless, borrowed bool
 }
@@ -152,7 +156,12 @@ func (k *kube) sync() {
 	k.syncAt = never
 	k.w.observer.syncing()
 	for _, set := range k.sets {
-		k.syncSet(set)
+		if k.w.now < k.setsLateUntil {
+			k.syncAt = min(k.syncAt, k.setsLateUntil)
+		} else {
+			k.syncSet(set)
+		}
+		k.watchPods(set)
 	}
 	if late := k.w.observer.setsSynced(); late {
 		return

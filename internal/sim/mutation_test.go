@@ -30,6 +30,7 @@ var mutations = map[string][]mutation{
 		{"maxSurge with a mesh", "Routed.fitSurge", "s.Surge += 2 * s.Demand", "budget: "},
 	},
 	"internal/planner": {
+		{"the watch of the pods", "withPods", "pods.Sets = nil", "the line: "},
 		{"the drain wait", "runDrains", "period = 0", "drain before shrink: "},
 		{"the gate's attempt key", "orders.approves", "if o.Promote != nil { attempt = new(*attempt); attempt.Attempt.Attempt = o.Promote.Attempt.Attempt }", "gates: "},
 		{"the attempt's number across a change of mesh", "restartedNumber", "last.Attempt++", "gates: "},

@@ -70,6 +70,15 @@ func (k *kube) syncSet(set *replicaSet) {
 		set.image.created++
 		k.startPod(set.image, &set.pods[len(set.pods)-1])
 	}
+}
+
+// watchPods tells the controller of pods that have become ready or been lost.
+func (k *kube) watchPods(set *replicaSet) {
+	now := k.w.now
+	if ready := set.readyBy(now); ready != set.watched {
+		set.watched = ready
+		k.w.changed()
+	}
 	for _, p := range set.pods {
 		if p.readyAt > now {
 			k.syncAt = min(k.syncAt, p.readyAt)

@@ -159,7 +159,7 @@ func (c *controller) WriteReplicaSet(change planner.Change) error {
 	return c.write(replicaSets, k.set(change.Hash) == nil && asRead, func() {
 		set := k.addSet(change.Hash, cmp.Or(change.Template, c.cache.deployment.image), change.Number)
 		edit(set)
-		c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp})
+		c.cache.sets = append(c.cache.sets, cachedSet{set.ReplicaSet, set.version, set.image.name, set.stamp, set.readyBy(c.w.now)})
 	})
 }
 

@@ -49,6 +49,7 @@ const (
 	OrphanSet    Verb = "orphan-replicaset"
 	Recreate     Verb = "recreate"
 	Restore      Verb = "restore"
+	SetsLate     Verb = "replicaset-controller-late"
 	KubeLate     Verb = "deployment-controller-late"
 	RouteWrites  Verb = "route-writes"
 	RouteReads   Verb = "route-reads"
@@ -138,6 +139,7 @@ var forms = []form{
 	{OrphanSet, []operand{image}, nil, "a ReplicaSet is deleted, and its pods live on", false},
 	{Recreate, []operand{choice, image}, []string{"cascade", "orphan"}, "the Deployment is deleted, and created with that image", false},
 	{Restore, []operand{text}, nil, "the namespace comes back with new UIDs, and with any of: owners, status, route, replicasets, late-replicasets, very-late-replicasets", false},
+	{SetsLate, []operand{span}, nil, "the ReplicaSet controller does nothing for that long", false},
 	{KubeLate, []operand{span}, nil, "the Deployment controller does nothing for that long", false},
 	{RouteWrites, []operand{choice}, []string{"refused", "rules-refused", "allowed"}, "whether the meshes take a route, or only its weights", false},
 	{RouteReads, []operand{choice}, []string{"failing", "working"}, "whether the routes can be read", false},

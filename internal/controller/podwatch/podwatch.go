@@ -1,0 +1,110 @@
+// Package podwatch watches the pods of the namespaces that have a rollout. A ReplicaSet's
+// status tells of a lost pod only when Kubernetes's ReplicaSet controller gets round to it,
+// and by default that makes twenty calls a second for the whole cluster.
+package podwatch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/plimsoll-dev/plimsoll/internal/planner"
+)
+
+const (
+	// keptFor saves listing the pods again for a namespace's next rollout, which often follows soon.
+	keptFor = 5 * time.Minute
+	// patience bounds the wait for a first list. An abort must not wait for a list that never comes.
+	patience = 10 * time.Second
+)
+
+// Watches starts and stops the namespaces' watches.
+type Watches struct {
+	ctx  context.Context //nolint:containedctx // The watches outlive the passes that start them.
+	pods func(namespace string) *toolscache.ListWatch
+	wake func(deployment types.NamespacedName, lost bool)
+
+	mu         sync.Mutex
+	namespaces map[string]*namespaceWatch
+}
+
+// New returns Watches that last until ctx ends. wake hears of each pod that a followed Deployment gains or loses.
+func New(ctx context.Context, config *rest.Config, wake func(deployment types.NamespacedName, lost bool)) (*Watches, error) {
+	config = rest.CopyConfig(config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	// This leaves out a pod's first few changes, none of which can make it ready.
+	running := fields.OneTermEqualSelector("status.phase", string(corev1.PodRunning))
+	pods := func(namespace string) *toolscache.ListWatch {
+		return toolscache.NewListWatchFromClient(core.RESTClient(), "pods", namespace, running)
+	}
+	return &Watches{ctx: ctx, pods: pods, wake: wake, namespaces: map[string]*namespaceWatch{}}, nil
+}
+
+// Follow returns what is known of the pods of a Deployment's ReplicaSets, and wakes it when that changes.
+func (ws *Watches) Follow(deployment types.NamespacedName, sets []appsv1.ReplicaSet) planner.Pods {
+	uids := make([]types.UID, len(sets))
+	for i := range sets {
+		uids[i] = sets[i].UID
+	}
+	// Following comes before reading, so that no change can fall between the two.
+	w := ws.follow(deployment, uids)
+	switch {
+	case w != nil && !w.informer.HasSynced():
+		return planner.Pods{UnknownUntil: w.started.Add(patience)}
+	case w == nil || w.isBroken():
+		return planner.Pods{}
+	}
+	pods := planner.Pods{Sets: make([]planner.ReadyPods, len(sets))}
+	for i := range sets {
+		pods.Sets[i] = planner.ReadyPods{Since: w.readySince(uids[i]), MinReady: time.Duration(sets[i].Spec.MinReadySeconds) * time.Second}
+	}
+	return pods
+}
+
+// Leave is for a Deployment that has no rollout.
+func (ws *Watches) Leave(deployment types.NamespacedName) { ws.follow(deployment, nil) }
+
+func (ws *Watches) follow(deployment types.NamespacedName, sets []types.UID) *namespaceWatch {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	namespace := deployment.Namespace
+	w := ws.namespaces[namespace]
+	if w == nil && len(sets) == 0 {
+		return nil
+	}
+	if w == nil {
+		w = startWatch(ws.ctx, ws.pods(namespace), func(name string, lost bool) { ws.wake(types.NamespacedName{Namespace: namespace, Name: name}, lost) })
+		ws.namespaces[namespace] = w
+	}
+	switch inUse := w.follow(deployment.Name, sets); {
+	case inUse && w.expiry != nil:
+		w.expiry.Stop()
+		w.expiry = nil
+	case !inUse && w.expiry == nil:
+		w.expiry = time.AfterFunc(keptFor, func() { ws.expire(namespace, w) })
+	}
+	return w
+}
+
+func (ws *Watches) expire(namespace string, w *namespaceWatch) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	// A rollout may have begun while the timer waited for the lock.
+	if w.expiry != nil && ws.namespaces[namespace] == w {
+		w.stop()
+		delete(ws.namespaces, namespace)
+	}
+}
