@@ -30,27 +30,24 @@ type deployments struct {
 	apps []types.NamespacedName
 
 	mu sync.Mutex
-	// rested holds the attempt at which each Shift was last seen Healthy and at rest.
-	rested map[types.NamespacedName]int64
+	// pushed is each Deployment's generation after the last push, and rested the one at which its Shift was last Healthy and at rest.
+	pushed, rested map[types.NamespacedName]int64
 }
 
-func newDeployments(ctx context.Context, h *harness.Harness, count, unrelated int) (*deployments, error) {
-	d := &deployments{Harness: h, rested: map[types.NamespacedName]int64{}}
+func newDeployments(ctx context.Context, h *harness.Harness, count int, replicas int32, defaults string) (*deployments, error) {
+	d := &deployments{Harness: h, pushed: map[types.NamespacedName]int64{}, rested: map[types.NamespacedName]int64{}}
 	for len(d.apps) < count {
-		apps, err := createApps(ctx, h, min(perNamespace, count-len(d.apps)), 2, rolloutPolicy)
+		apps, err := createApps(ctx, h, min(perNamespace, count-len(d.apps)), replicas, defaults)
 		if err != nil {
 			return nil, err
 		}
 		d.apps = append(d.apps, apps...)
 	}
-	if err := createUnrelated(ctx, h, unrelated); err != nil {
-		return nil, err
-	}
 	return d, h.OnShift(ctx, func(shift *v1alpha1.Shift) {
 		if shift.Status.Phase == v1alpha1.PhaseHealthy && shift.Status.AtRest() {
 			d.mu.Lock()
 			defer d.mu.Unlock()
-			d.rested[client.ObjectKeyFromObject(shift)] = shift.Status.Rollout.Attempt.Attempt
+			d.rested[client.ObjectKeyFromObject(shift)] = shift.Status.DeploymentGeneration
 		}
 	})
 }
@@ -96,54 +93,66 @@ func createApps(ctx context.Context, h *harness.Harness, count int, replicas int
 		if err := h.Client.Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template}}); err != nil {
 			return err
 		}
-		return h.Client.Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: selector.MatchLabels, Ports: []corev1.ServicePort{{Port: 80}}}})
+		return h.Client.Create(ctx, newService(meta, selector))
 	})
 }
 
-func createUnrelated(ctx context.Context, h *harness.Harness, count int) error {
-	const perNamespace = 500
-	for created := 0; created < count; created += perNamespace {
-		namespace, err := h.CreateNamespace(ctx, "bench-")
-		if err != nil {
-			return err
-		}
-		err = inParallel(min(perNamespace, count-created), func(i int) error {
-			meta := metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("unrelated-%d", i)}
-			selector, template := podTemplate(meta.Name)
-			return h.Client.Create(ctx, &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Selector: selector, Template: template}})
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+func newService(meta metav1.ObjectMeta, selector *metav1.LabelSelector) *corev1.Service {
+	return &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: selector.MatchLabels, Ports: []corev1.ServicePort{{Port: 80}}}}
 }
 
-func setImage(ctx context.Context, c client.Client, app types.NamespacedName, version int) error {
+// setImage returns the Deployment's new generation.
+func setImage(ctx context.Context, c client.Client, app types.NamespacedName, version int) (int64, error) {
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":%q}]`, image(version))
-	return c.Patch(ctx, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: app.Name}}, client.RawPatch(types.JSONPatchType, patch))
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: app.Name}}
+	err := c.Patch(ctx, deployment, client.RawPatch(types.JSONPatchType, patch))
+	return deployment.Generation, err
 }
 
 func (d *deployments) push(ctx context.Context, version int) error {
-	return inParallel(len(d.apps), func(i int) error { return setImage(ctx, d.Client, d.apps[i], version) })
+	return inParallel(len(d.apps), func(i int) error {
+		generation, err := setImage(ctx, d.Client, d.apps[i], version)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.pushed[d.apps[i]] = generation
+		return err
+	})
 }
 
-// running counts the Deployments that have not come to rest after an attempt.
-func (d *deployments) running(attempt int64) (count int) {
+// running counts the Deployments that have not come to rest since the last push.
+func (d *deployments) running() (count int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, app := range d.apps {
-		if rested, seen := d.rested[app]; !seen || rested < attempt {
+		if d.rested[app] < max(1, d.pushed[app]) {
 			count++
 		}
 	}
 	return count
 }
 
-func (d *deployments) awaitRest(ctx context.Context, attempt int64) error {
-	err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return d.running(attempt) == 0, nil })
+func (d *deployments) awaitRest(ctx context.Context) error {
+	err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return d.running() == 0, nil })
 	if err != nil {
-		return fmt.Errorf("%d rollouts have not ended: %w", d.running(attempt), err)
+		return fmt.Errorf("%d rollouts have not ended: %w", d.running(), err)
+	}
+	return nil
+}
+
+// awaitNative waits until kubectl rollout status would find each of them rolled out.
+func (d *deployments) awaitNative(ctx context.Context) error {
+	for _, app := range d.apps {
+		err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+			var got appsv1.Deployment
+			if err := d.Client.Get(ctx, app, &got); err != nil {
+				return false, err
+			}
+			s, wanted := got.Status, *got.Spec.Replicas
+			return s.ObservedGeneration == got.Generation && s.UpdatedReplicas == wanted && s.Replicas == wanted && s.AvailableReplicas == wanted, nil
+		})
+		if err != nil {
+			return fmt.Errorf("the rolling update of %s has not ended: %w", app, err)
+		}
 	}
 	return nil
 }

@@ -1,8 +1,9 @@
-// Command bench measures the real controller on the testbed: many rollouts at
-// once, and how soon an abort or a lost pod moves a weight among them.
+// Command bench measures the real controller on the testbed: many rollouts at once, against
+// as many rolling updates, and how soon a new template, an abort or a lost pod has its effect.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -16,24 +17,26 @@ import (
 	"github.com/plimsoll-dev/plimsoll/test/testbed"
 	"github.com/plimsoll-dev/plimsoll/test/testbed/harness"
 	"github.com/plimsoll-dev/plimsoll/test/testbed/kubelet"
+	"github.com/plimsoll-dev/plimsoll/test/testbed/process"
 )
 
 type settings struct {
 	deployments, unrelated, rounds, kubeQPS int
-	rest, limit                             time.Duration
-	busy                                    bool
+	rest, limit, behind                     time.Duration
+	native                                  bool
 	profile                                 string
 }
 
 func main() {
 	var s settings
 	flag.IntVar(&s.deployments, "deployments", 200, "two-replica Deployments to roll out at once")
-	flag.IntVar(&s.unrelated, "unrelated", 10_000, "ReplicaSets that have nothing to do with them")
+	flag.IntVar(&s.unrelated, "unrelated", 10_000, "ReplicaSets that have nothing to do with them, and as many pods, Services and ConfigMaps")
 	flag.IntVar(&s.rounds, "rounds", 1, "how many times to roll them all out")
-	flag.IntVar(&s.kubeQPS, "kube-qps", 0, "API calls a second for each of Kubernetes's own controllers (default: the testbed's 1,000)")
+	flag.IntVar(&s.kubeQPS, "kube-qps", 20, "API calls a second for each of Kubernetes's own controllers; 20 is their default")
 	flag.DurationVar(&s.rest, "rest", time.Minute, "how long to rest after each round")
 	flag.DurationVar(&s.limit, "limit", time.Hour, "give up after this long")
-	flag.BoolVar(&s.busy, "busy", false, "time reactions during each round too, which adds their calls to its count")
+	flag.BoolVar(&s.native, "native", true, "first roll them all out as Kubernetes's own rolling updates")
+	flag.DurationVar(&s.behind, "behind", 0, "in place of the rounds, time reactions with every rollout under way and the ReplicaSet controller this far behind")
 	flag.StringVar(&s.profile, "pprof", "0", "loopback address for the controller's profiles")
 	flag.Parse()
 
@@ -48,97 +51,106 @@ func main() {
 	}
 }
 
+// bench is a cluster with all that is to be rolled out in it.
+type bench struct {
+	settings
+	*harness.Harness
+	audit *auditLog
+	// all are rolled out at once, and singles one at a time.
+	all, singles *deployments
+	probe        *probe
+	others       unrelated
+}
+
 func run(ctx context.Context, s settings) (err error) {
-	cluster, err := testbed.Start(ctx, testbed.Options{CRDs: []testbed.CRDSet{testbed.SMI}, ControllerManagerQPS: s.kubeQPS})
+	scratch, err := process.NewScratch()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, scratch.Close()) }()
+	b := &bench{settings: s}
+	options := testbed.Options{CRDs: []testbed.CRDSet{testbed.SMI}}
+	if b.audit, options.APIServerFlags, err = newAuditLog(scratch.Dir); err != nil {
+		return err
+	}
+	cluster, err := testbed.Start(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	h, err := harness.New(ctx, cluster, harness.Options{WithoutController: true, Kubelet: kubelet.Options{StartDelay: 200 * time.Millisecond}})
-	if err != nil {
+	if b.Harness, err = harness.New(ctx, cluster, harness.Options{WithoutController: true, Kubelet: kubelet.Options{StartDelay: 200 * time.Millisecond}}); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, h.Close()) }()
+	defer func() { err = errors.Join(err, b.Close()) }()
 
-	fmt.Printf("%d Deployments beside %d unrelated ReplicaSets, on %d cores\n", s.deployments, s.unrelated, runtime.NumCPU())
-	all, err := newDeployments(ctx, h, s.deployments, s.unrelated)
-	if err != nil {
+	fmt.Printf("%d Deployments beside %d unrelated ReplicaSets, pods, Services and ConfigMaps, on %d cores, at %d calls a second\n", s.deployments, s.unrelated, runtime.NumCPU(), s.kubeQPS)
+	if err := b.fill(ctx); err != nil {
 		return err
 	}
-	probe, err := newProbe(ctx, h)
-	if err != nil {
-		return err
-	}
-	options := h.ControllerOptions
-	options.Flags = append(options.Flags, "--pprof-bind-address="+s.profile)
-	controller, err := h.StartController(ctx, options)
-	if err != nil {
-		return err
-	}
-	return measure(ctx, s, meter{controller}, all, probe)
-}
-
-func measure(ctx context.Context, s settings, m meter, all *deployments, probe *probe) error {
-	if err := errors.Join(all.awaitRest(ctx, 0), probe.rollToGate(ctx)); err != nil {
-		return err
-	}
-	fmt.Printf("\n%5s %8s %8s %12s %11s %11s %11s %11s %14s  %s\n",
-		"round", "seconds", "ms each", "CPU ms each", "calls each", "MB at end", "MB at rest", "runtime's", "calls at rest", "calls each, by method")
-	for round := 1; round <= s.rounds; round++ {
-		if err := measureRound(ctx, s, round, m, all, probe); err != nil {
+	if options.ControllerManagerQPS = s.kubeQPS; s.native && s.behind == 0 {
+		if err := cmp.Or(b.limitCalls(ctx, options), b.measureNative(ctx)); err != nil {
 			return err
 		}
 	}
-	quiet, err := probe.react(ctx, 0, func(done int) bool { return done < 21 })
-	if err != nil {
+	if err := b.takeOn(ctx, options); err != nil {
 		return err
 	}
-	fmt.Println("With nothing else to do:", quiet)
-	return nil
+	if s.behind > 0 {
+		return b.measureBusy(ctx)
+	}
+	return b.measure(ctx)
 }
 
-// measureRound rolls every Deployment out once, and then lets the controller rest.
-func measureRound(ctx context.Context, s settings, round int, m meter, all *deployments, probe *probe) error {
-	before, err := m.read(ctx, all)
+func (b *bench) fill(ctx context.Context) (err error) {
+	if b.all, err = newDeployments(ctx, b.Harness, b.deployments, 2, rolloutPolicy); err != nil {
+		return err
+	}
+	if b.singles, err = newDeployments(ctx, b.Harness, 5, 10, firstPodPolicy); err != nil {
+		return err
+	}
+	if b.probe, err = newProbe(ctx, b.Harness); err != nil {
+		return err
+	}
+	b.others, err = createUnrelated(ctx, b.Harness, b.unrelated)
+	return err
+}
+
+// limitCalls restarts the controller manager with a limit, under which filling the cluster would have taken half an hour.
+func (b *bench) limitCalls(ctx context.Context, options testbed.Options) error {
+	if _, err := b.audit.untilQuiet(ctx); err != nil {
+		return err
+	}
+	if err := b.RestartControllerManager(ctx, options); err != nil {
+		return err
+	}
+	// Its queues are first come, first served, so it has caught up once a new Deployment has its pod.
+	last, err := newDeployments(ctx, b.Harness, 1, 1, rolloutPolicy)
 	if err != nil {
 		return err
 	}
-	began := time.Now()
-	attempt := int64(round)
-	if err := all.push(ctx, round+1); err != nil {
+	if err := last.awaitNative(ctx); err != nil {
 		return err
 	}
-	if s.busy {
-		running := all.running(attempt)
-		busy, err := probe.react(ctx, time.Second, func(done int) bool { return done == 0 || 2*all.running(attempt) > len(all.apps) })
-		if err != nil {
-			return err
-		}
-		fmt.Printf("With %d rollouts under way, until half had ended: %s\n", running, busy)
-	}
-	if err := all.awaitRest(ctx, attempt); err != nil {
+	_, err = b.audit.untilQuiet(ctx)
+	return err
+}
+
+// takeOn starts the controller, and waits until it has every Deployment.
+func (b *bench) takeOn(ctx context.Context, limited testbed.Options) (err error) {
+	if err := b.RestartControllerManager(ctx, testbed.Options{}); err != nil {
 		return err
 	}
-	took := time.Since(began)
-	after, err := m.read(ctx, all)
-	if err != nil {
+	options := b.ControllerOptions
+	options.Flags = append(options.Flags, "--pprof-bind-address="+b.profile)
+	if b.Controller, err = b.StartController(ctx, options); err != nil {
 		return err
 	}
-	if err := idle(ctx, s.rest); err != nil {
+	if err := errors.Join(b.all.awaitRest(ctx), b.singles.awaitRest(ctx), b.probe.rollToGate(ctx)); err != nil {
 		return err
 	}
-	rested, err := m.read(ctx, all)
-	if err != nil {
-		return err
-	}
-	each := float64(len(all.apps))
-	calls := after.calls.minus(before.calls)
-	fmt.Printf("%5d %8.1f %8.0f %12.1f %11.1f %11.1f %11.1f %11.1f %14.0f  %s\n", round, took.Seconds(), took.Seconds()*1000/each,
-		(after.cpuSeconds-before.cpuSeconds)*1000/each, calls.total()/each, after.residentMB, rested.residentMB, rested.runtimeMB,
-		rested.calls.minus(after.calls).total(), calls.per(each))
-	return nil
+	return b.limitCalls(ctx, limited)
 }
 
 func idle(ctx context.Context, d time.Duration) error {

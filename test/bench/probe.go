@@ -83,7 +83,8 @@ func (p *probe) rollToGate(ctx context.Context) error {
 	if err := until(ctx, func() bool { return p.shift.Load().Status.AtRest() }); err != nil {
 		return err
 	}
-	return errors.Join(setImage(ctx, p.Client, p.app, 2), p.awaitGate(ctx))
+	_, err := setImage(ctx, p.Client, p.app, 2)
+	return errors.Join(err, p.awaitGate(ctx))
 }
 
 func (p *probe) order(ctx context.Context, verb string) error {
@@ -96,15 +97,16 @@ func (p *probe) order(ctx context.Context, verb string) error {
 type reactions struct{ lostPod, abort []time.Duration }
 
 func (r reactions) String() string {
-	describe := func(times []time.Duration) string {
-		slices.Sort(times)
-		return fmt.Sprintf("median %d ms, worst %d ms", times[len(times)/2].Milliseconds(), times[len(times)-1].Milliseconds())
-	}
-	return fmt.Sprintf("lost pod %s; abort %s (%d of each)", describe(r.lostPod), describe(r.abort), len(r.abort))
+	return fmt.Sprintf("lost pod %s; abort %s (%d of each)", spread(r.lostPod), spread(r.abort), len(r.abort))
 }
 
-// react loses a pod and aborts, by turns, while more says so.
-func (p *probe) react(ctx context.Context, gap time.Duration, more func(done int) bool) (r reactions, err error) {
+func spread(times []time.Duration) string {
+	slices.Sort(times)
+	return fmt.Sprintf("median %d ms, worst %d ms", times[len(times)/2].Milliseconds(), times[len(times)-1].Milliseconds())
+}
+
+// react loses a pod and aborts, by turns.
+func (p *probe) react(ctx context.Context, gap time.Duration, count int) (r reactions, err error) {
 	pods := kubelet.Pods{Namespace: p.app.Namespace, Image: image(2)}
 	timed := func(times *[]time.Duration, cause error, weight int) error {
 		began := time.Now()
@@ -115,7 +117,7 @@ func (p *probe) react(ctx context.Context, gap time.Duration, more func(done int
 		*times = append(*times, time.Since(began))
 		return err
 	}
-	for more(len(r.abort)) {
+	for range count {
 		_, err := p.Kubelet.Break(ctx, pods, 1)
 		if err := timed(&r.lostPod, err, 40); err != nil {
 			return r, err

@@ -122,6 +122,12 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 // ControllerManagerPID is for a test that freezes Kubernetes's controllers.
 func (c *Cluster) ControllerManagerPID() int { return c.controllerManager.PID() }
 
+// RestartControllerManager kills the controller manager and starts another, with the options that concern it.
+func (c *Cluster) RestartControllerManager(ctx context.Context, opts Options) error {
+	c.controllerManager.Kill()
+	return c.startControllerManager(ctx, opts)
+}
+
 // Stop ends the control plane and removes its files.
 func (c *Cluster) Stop() error {
 	c.controllerManager.Kill()
