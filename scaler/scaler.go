@@ -6,6 +6,7 @@ package scaler
 
 import (
 	"math"
+	"sort"
 
 	"github.com/plimsoll-dev/plimsoll/weights"
 )
@@ -44,6 +45,17 @@ type Decision struct {
 // because a spare pod is cheaper than dropped requests.
 func PodsFor(demand int32, share weights.Fraction) int32 {
 	return int32(min(share.Ceil(int64(max(demand, 0))), math.MaxInt32))
+}
+
+// PodsBeside returns how many of the canary pods wanted may join stable's, when every
+// pod gets the same share of the requests and the canary must get at most its weight.
+//
+// With 10 replicas, 1 pod is 1 of 11 and so within 10%. Only the 9 pods that stable
+// needs for its own share are counted on, because it may lose the others unnoticed.
+func PodsBeside(stable, demand int32, weight weights.Fraction, wanted int32) int32 {
+	beside := int64(min(stable, PodsFor(demand, weight.Rest())))
+	tooMany := func(i int) bool { return weight.Less(weights.Ratio(int64(i)+1, beside+int64(i)+1)) }
+	return int32(sort.Search(int(wanted), tooMany)) //nolint:gosec // It is at most wanted.
 }
 
 // Floor returns the fewest pods that r may keep.

@@ -154,3 +154,21 @@ func TestRollingLeavesStableAPodUntilTheEnd(t *testing.T) {
 	assert.EqualValues(t, 1, Rolling{Demand: 1, SetWeight: weights.Percent(10), Surge: 1}.CanaryFor())
 	assert.EqualValues(t, 0, Rolling{Demand: 1, SetWeight: weights.Percent(10), Unavailable: 1}.CanaryFor())
 }
+
+func TestPodsBeside(t *testing.T) {
+	for _, c := range []struct {
+		stable, demand, wanted, want int32
+		percent                      int64
+	}{
+		{stable: 10, demand: 10, percent: 10, wanted: 1, want: 1},
+		{stable: 9, demand: 9, percent: 10, wanted: 1, want: 1},
+		{stable: 8, demand: 8, percent: 10, wanted: 1, want: 0},
+		{stable: 8, demand: 10, percent: 10, wanted: 1, want: 0},
+		{stable: 10, demand: 10, percent: 20, wanted: 10, want: 2},
+		{stable: 10, demand: 10, percent: 0, wanted: 1, want: 0},
+		{stable: 10, demand: 10, percent: 100, wanted: 10, want: 10},
+		{stable: 0, demand: 10, percent: 90, wanted: 9, want: 0},
+	} {
+		assert.Equal(t, c.want, PodsBeside(c.stable, c.demand, weights.Percent(c.percent), c.wanted), "%+v", c)
+	}
+}

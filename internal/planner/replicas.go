@@ -41,7 +41,7 @@ func rollingRules(p *policy.Policy, demand int32, set weights.Fraction) scaler.R
 func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.Restart, p *policy.Policy, clock *clock) (evict string) {
 	inputs := make([]scaler.Revision, len(all))
 	for i, r := range all {
-		inputs[i] = forScaler(r, route, g)
+		inputs[i] = forScaler(r, route)
 		inputs[i].Keep = route.routed && r.Role == v1alpha1.RoleOutgoing && keepsItsPods(r, g, p, clock)
 	}
 	canaryPods := g.canaryPods
@@ -77,8 +77,12 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 		decisions = rules.Decide()
 	}
 	for i, r := range all {
-		r.Desired = max(decisions[i].Size, r.leastSize(g.replicas))
-		r.keptPods = r.keptPods || r.Desired > decisions[i].Size
+		size := decisions[i].Size
+		if r.Role == v1alpha1.RoleCanary {
+			size = min(size, max(route.canaryLimit, r.size()))
+		}
+		r.Desired = max(size, r.leastSize(g.replicas))
+		r.keptPods = r.keptPods || r.Desired > size
 		// An eviction beside a scale-down would spend the same spare pod twice.
 		if i == restarting && r.Desired >= r.rs.Size && r.rs.Pods <= r.rs.Size && (r.rs.StaleUnready > 0 || decisions[i].Evictable > 0) {
 			evict = r.Hash
@@ -87,7 +91,7 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 	return evict
 }
 
-func forScaler(r *revision, route plannedRoute, g goal) scaler.Revision {
+func forScaler(r *revision, route plannedRoute) scaler.Revision {
 	input := scaler.Revision{Role: r.lineRole(), Available: r.Available, Weight: r.Weight}
 	if r.rs != nil {
 		input.Size, input.Pods, input.Uncounted = r.rs.Size, r.rs.Pods, !r.rs.Observed
@@ -104,7 +108,7 @@ func forScaler(r *revision, route plannedRoute, g goal) scaler.Revision {
 		input.Peak = weights.Whole
 	}
 	if r.Role == v1alpha1.RoleCanary {
-		input.Frozen = input.Frozen || !route.canaryMayStart(r, g)
+		input.Frozen = input.Frozen || route.canaryLimit <= input.Size
 		if !route.state.pinned() && !route.Relisting {
 			input.Weight = weights.Fraction{}
 		}

@@ -137,7 +137,7 @@ func capOf(canary *revision, actual weights.Fraction, route plannedRoute, g goal
 	case g.paused:
 		limit.Reason = v1alpha1.CapPaused
 	case !route.routed:
-	case !route.state.pinned() || !route.canaryMayStart(canary, g) || actual.Less(canary.Weight):
+	case !route.state.pinned() || route.holdsCanaryBack(g) || actual.Less(canary.Weight):
 		limit.Reason = v1alpha1.CapRoute
 	case canary.routable < canary.Available:
 		limit.Reason = v1alpha1.CapTargets

@@ -23,6 +23,9 @@ type plannedRoute struct {
 	rulesConfirmed bool
 	// hadRules means that the recorded route has a header route or a mirror.
 	hadRules bool
+	// sharesByPods means that some canary pods may start before the route is pinned, and canaryLimit is how many may run now.
+	sharesByPods bool
+	canaryLimit  int32
 	// stranded means that no revision that may take traffic has a pod.
 	stranded bool
 
@@ -61,6 +64,8 @@ func planRoute(all revisions, was *recordedRoute, g goal, p *policy.Policy, cloc
 	}
 	next.canaryService, next.Tested = planCanaryService(all, was.meshes, g, p)
 	next.state, next.unconfirmed = stateOf(&next.Route, all.entries()), unconfirmedDetail(was.meshes, changed)
+	next.sharesByPods = sharesByPods(p, was.meshes)
+	next.canaryLimit = next.mostCanaryPods(all, g)
 	if next.routed || slices.ContainsFunc(was.meshes, func(mesh Mesh) bool { return mesh.Note != "" }) {
 		next.Meshes = meshStatuses(was.meshes, was.Meshes)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/meshes/route"
-	"github.com/plimsoll-dev/plimsoll/weights"
 )
 
 const unconfirmedMessage = "the route has yet to be confirmed"
@@ -54,16 +53,9 @@ func (r *plannedRoute) settleWait(backend *v1alpha1.Backend) *wait {
 	return waitFor(v1alpha1.WaitSettle, "proxies are learning of the new backends").until(backend.ListedAt.Add(r.settle))
 }
 
-// canaryMayStart reports whether new canary pods would get only the traffic meant for them.
-func (r *plannedRoute) canaryMayStart(canary *revision, g goal) bool {
-	// If it is serving already, more pods expose nobody new.
-	serving := canary.settled && canary.Available > 0 && (!canary.Backend.Claim.IsZero() || g.weight == weights.Whole)
-	return serving || canary.settled && r.state == shifting
-}
-
-// openingWait covers listing and pinning, which come before a canary's first pod.
+// openingWait covers listing and pinning, which come before the canary's weight, and before most of its pods.
 func (r *plannedRoute) openingWait(all revisions, g goal, strategy policy.Strategy) *wait {
-	opening := !r.state.pinned() && all.several() || all.canary() != nil && !r.canaryMayStart(all.canary(), g)
+	opening := !r.state.pinned() && all.several() || r.holdsCanaryBack(g)
 	if !r.routed || g.replicas == 0 || !opening {
 		return nil
 	}
@@ -79,7 +71,7 @@ func (r *plannedRoute) openingWait(all revisions, g goal, strategy policy.Strate
 	}
 	switch {
 	case r.state == pinning:
-		return waitFor(v1alpha1.WaitDrain, "proxies may still send requests to every pod, so no canary pod starts yet").
+		return waitFor(v1alpha1.WaitDrain, "proxies may still send requests to every pod, so new canary pods would get more than their weight").
 			until(r.AllPods.Draining[0].Since.Add(r.drain))
 	case strategy == policy.BlueGreen && slices.ContainsFunc(all[1:], (*revision).hasPods):
 		return missingPodsWait(v1alpha1.WaitStablePods, all.stable(), g.replicas, *r)

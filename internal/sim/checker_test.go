@@ -64,8 +64,8 @@ func (c *checker) changing(set *replicaSet, change planner.Change) {
 	if needed := min(set.Size, c.podsNeeded(set.Hash)); change.Size < needed {
 		w.fail("drain before shrink: %s shrinks to %d while proxies may send it traffic for %d", set.Hash, change.Size, needed)
 	}
-	if change.Size > set.Size && set.Size == 0 && !change.Mark.IsStable() && c.everyPodServes() {
-		w.fail("drain before shrink: %s starts pods while proxies may send stable's traffic to every pod", set.Hash)
+	if change.Size > set.Size && !change.Mark.IsStable() && c.everyPodServes() {
+		c.checkSetWeight(set, change.Size)
 	}
 	if change.Size > 0 && c.demand() == 0 && !change.Early && (!set.Controlled || !change.Controlled) {
 		w.fail("budget: %s has %d pods at 0 replicas", set.Hash, change.Size)

@@ -235,7 +235,7 @@ func (m *mesh) unread() planner.Mesh {
 // observe is the adapter's report.
 func (m *mesh) observe(w *world, want route.Route) planner.Mesh {
 	seen := m.unread()
-	seen.Written = m.written().Backends
+	seen.Written, seen.SharesByPods = m.written().Backends, !m.balancer
 	switch {
 	case m.unreadable:
 		seen.Report = route.Report{State: route.Unknown, Problem: "the route cannot be read"}

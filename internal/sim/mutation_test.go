@@ -25,12 +25,14 @@ var mutations = map[string][]mutation{
 		{"the cap", "handOut", "for i := range sized { sized[i].capacity = whole }", "the line: "},
 	},
 	"scaler": {
+		{"the share of early canary pods", "PodsBeside", "stable, demand = 2*stable, 2*demand", "set weight: "},
 		{"maxSurge", "Rolling.grow", "s.Surge += 2 * s.Demand", "budget: "},
 		{"maxUnavailable", "Rolling.Decide", "s.Unavailable += s.Demand", "budget: "},
 		{"maxSurge with a mesh", "Routed.fitSurge", "s.Surge += 2 * s.Demand", "budget: "},
 	},
 	"internal/planner": {
 		{"the watch of the pods", "withPods", "pods.Sets = nil", "the line: "},
+		{"no early pods on a load balancer", "sharesByPods", "meshes = nil", "set weight: "},
 		{"the drain wait", "runDrains", "period = 0", "drain before shrink: "},
 		{"the gate's attempt key", "orders.approves", "if o.Promote != nil { attempt = new(*attempt); attempt.Attempt.Attempt = o.Promote.Attempt.Attempt }", "gates: "},
 		{"the attempt's number across a change of mesh", "restartedNumber", "last.Attempt++", "gates: "},

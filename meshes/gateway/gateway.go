@@ -64,7 +64,11 @@ func (driver) Plan(ctx context.Context, pass *kit.Pass, want route.Route) error 
 		}
 	}
 	pass.AskToIgnore("ignore /spec/rules of " + strings.Join(names, ", "))
+	pass.Report.SharesByPods = kit.SharesByPods(pass.Service)
 	for _, editor := range rules.Shifted(routes) {
+		if slices.ContainsFunc(parents(editor.Object()), parent.isCloudLoadBalancer) {
+			pass.Report.SharesByPods = false
+		}
 		isParent := func(p parent) bool { return p.isService() && p.ObjectKey == client.ObjectKeyFromObject(pass.Service) }
 		if kit.Headless(pass.Service) && slices.ContainsFunc(parents(editor.Object()), isParent) {
 			return kit.Problemf("Service %s is headless, so it cannot be the parent of %s; give it a cluster IP", pass.Service.Name, kit.Describe(editor.Object()))

@@ -78,6 +78,12 @@ func (p parent) servedBy(controller gatewayv1.GatewayController) bool {
 	})
 }
 
+// isCloudLoadBalancer reports whether AWS or Google serves the parent. They balance by zone,
+// and give a pod its readiness gates only if they know its backend when it is created.
+func (p parent) isCloudLoadBalancer() bool {
+	return slices.ContainsFunc([]gatewayv1.GatewayController{"gateway.k8s.aws/", "application-networking.k8s.aws/", "networking.gke.io/"}, p.servedBy)
+}
+
 // acceptedIs reports whether some controller's Accepted condition has this status.
 func (p parent) acceptedIs(status metav1.ConditionStatus) bool {
 	return slices.ContainsFunc(p.statuses, func(s gatewayv1.RouteParentStatus) bool {

@@ -94,6 +94,16 @@ func readBackends(ctx context.Context, pass *kit.Pass, revisions []string) (b *b
 	return b, err
 }
 
+// sharesByPods is false if the user's routes lead to a subset, or if a rule may prefer nearby pods. Outlier detection is enough to turn that on.
+func (b *backends) sharesByPods() bool {
+	prefersNearby := func(rule *destinationRule) bool {
+		policy := rule.Spec.GetTrafficPolicy()
+		return policy.GetOutlierDetection() != nil || policy.GetLoadBalancer().GetLocalityLbSetting() != nil || len(policy.GetPortLevelSettings()) > 0
+	}
+	return kit.SharesByPods(b.pass.Service) && !prefersNearby(b.general) && !slices.ContainsFunc(b.users, prefersNearby) &&
+		!slices.ContainsFunc(b.usersSubsets, func(subset string) bool { return subset != "" })
+}
+
 // newRule returns a rule of ours with a copy of another's spec.
 func newRule(pass *kit.Pass, name string, like *destinationRule) *destinationRule {
 	rule := &destinationRule{}

@@ -86,6 +86,7 @@ func planRollout(ctx context.Context, routes *virtualServices, backends *backend
 	if backends.usersSubsets, err = routes.divide(ctx, want); err != nil {
 		return err
 	}
+	pass.Report.SharesByPods = backends.sharesByPods()
 	if err := add(ctx); err != nil {
 		return err
 	}

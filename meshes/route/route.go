@@ -79,6 +79,9 @@ type Report struct {
 	Adjusting bool
 	// Joining means that the only rules that lack our backends are new, so proxies still know those.
 	Joining bool
+	// SharesByPods means that the route as its user wrote it gives each ready pod the same share, and
+	// that a pod needs nothing of its revision's backend at its start. Canary pods may then start before the route is pinned.
+	SharesByPods bool
 	// Detail says which object differs, or what a pending route waits for.
 	Detail string
 	// IgnoreRule names the fields that a GitOps tool must leave alone.

@@ -43,7 +43,7 @@ func (driver) Plan(ctx context.Context, pass *kit.Pass, want route.Route) error 
 	if !installed {
 		return kit.Problem("the cluster does not serve TrafficSplit " + splitKind.GroupVersion().String() + "; install the linkerd-smi extension, or use mesh: gateway")
 	}
-	pass.Report.Written = written(pass, splits)
+	pass.Report.Written, pass.Report.SharesByPods = written(pass, splits), kit.SharesByPods(pass.Service)
 	if kit.Headless(pass.Service) {
 		return kit.Problemf("Service %s is headless, and Linkerd cannot split a headless Service; give it a cluster IP", pass.Service.Name)
 	}

@@ -1,5 +1,5 @@
 // Package checker holds a rollout to its promises from outside. It sees only
-// pods, ReplicaSets, Services and routes, and shares no code with the planner.
+// pods, ReplicaSets, Services, routes and the set weight, and shares no code with the planner.
 //
 // It replays writes in etcd's order and dates them with a testbed.Clock, so it
 // reports only what certainly happened. A busy machine can hide a broken
@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/test/testbed"
 	"github.com/plimsoll-dev/plimsoll/test/testbed/observe"
 )
@@ -138,11 +139,18 @@ func (c *Checker) History(ctx context.Context, path observe.Path) (History, erro
 
 	world := observe.NewWorld(c.opts.Deployment)
 	history := History{{}}
+	var asked setWeights
 	for _, change := range changes {
 		if change.Version > end {
 			break
 		}
-		m := Entry{Rerouted: world.Apply(change), Version: max(change.Version, c.start), Seen: change.Seen}
+		if shift, isShift := change.Object.(*v1alpha1.Shift); isShift {
+			if shift.Name == c.opts.Deployment && !shift.Status.IsBlank() {
+				asked = asked.after(&shift.Status, change.Version)
+			}
+			continue
+		}
+		m := Entry{Rerouted: world.Apply(change), Version: max(change.Version, c.start), Seen: change.Seen, asked: asked}
 		m.State = world.State(path)
 		m.Earliest, m.Latest = c.clock.Bounds(m.Version)
 		if change.Version <= c.start {
@@ -154,7 +162,7 @@ func (c *Checker) History(ctx context.Context, path observe.Path) (History, erro
 		}
 		history = append(history, m)
 	}
-	return append(history, Entry{State: history.Last().State, Version: end, Earliest: now, Latest: time.Now(), Seen: now}), nil
+	return append(history, Entry{State: history.Last().State, Version: end, Earliest: now, Latest: time.Now(), Seen: now, asked: asked}), nil
 }
 
 // Check returns the promises broken until now.

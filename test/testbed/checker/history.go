@@ -17,6 +17,7 @@ type Entry struct {
 	Earliest, Latest, Seen time.Time
 	// Rerouted is set if the write was to a route or a Service.
 	Rerouted bool
+	asked    setWeights
 }
 
 // A History is every state in the order of the writes. It starts with the state

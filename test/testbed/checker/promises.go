@@ -20,7 +20,7 @@ const (
 	Drain Promise = "drain before shrink"
 	// Reach: every share of the traffic leads to a ready pod.
 	Reach Promise = "every backend leads to pods"
-	// Isolation: nothing sent to one revision reaches another.
+	// Isolation: nothing sent to one revision reaches another, and what is sent to every pod gives the canary at most its set weight.
 	Isolation Promise = "revisions are kept apart"
 	// Budget: maxSurge and maxUnavailable hold.
 	Budget Promise = "the budget"
@@ -198,7 +198,7 @@ func backendRemovedEarly(l Limits, h History) string {
 func backendShared(l Limits, h History) string {
 	for _, destination := range inEffect(l, h) {
 		serving := slices.DeleteFunc(h.Last().SelectedBy(destination), func(r observe.Revision) bool { return r.Ready == 0 })
-		if len(serving) > 1 {
+		if len(serving) > 1 && !withinSetWeights(h, destination, serving) {
 			return fmt.Sprintf("%s leads to both %s and %s within %s of having traffic",
 				observe.BackendOf(destination), serving[0].Image, serving[1].Image, l.Drain)
 		}

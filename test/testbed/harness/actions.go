@@ -116,7 +116,9 @@ func (a *App) Abort() {
 // Retry starts an aborted revision again.
 func (a *App) Retry() {
 	a.t.Helper()
-	a.Order(func(spec *v1alpha1.ShiftSpec, r v1alpha1.Rollout) { spec.Retry = &v1alpha1.AttemptOrder{Attempt: r.Attempt} })
+	a.Order(func(spec *v1alpha1.ShiftSpec, r v1alpha1.Rollout) {
+		spec.Retry = &v1alpha1.AttemptOrder{Attempt: r.Attempt}
+	})
 }
 
 // Pods picks the App's pods of one image, for the Kubelet's methods.

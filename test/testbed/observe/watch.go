@@ -1,6 +1,6 @@
 // Package observe follows one Deployment from outside the controller: its
-// ReplicaSets, its pods, and where each mesh would send a request. It never
-// reads a Shift.
+// ReplicaSets, its pods, and where each mesh would send a request. None of
+// that comes from the Shift.
 package observe
 
 import (
@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/test/testbed"
 	"github.com/plimsoll-dev/plimsoll/test/testbed/routes"
 )
@@ -38,7 +39,7 @@ type Change struct {
 	// Version orders all writes to one cluster.
 	Version uint64
 	Seen    time.Time
-	// Object is a Deployment, ReplicaSet or Pod, or an Unstructured that routes.
+	// Object is a Deployment, ReplicaSet, Pod or Shift, or an Unstructured that routes.
 	Object  client.Object
 	Deleted bool
 }
@@ -99,7 +100,7 @@ var meshGroups = map[routes.Mesh]string{
 }
 
 func kindsFor(paths []Path) []client.Object {
-	kinds := []client.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Pod{}}
+	kinds := []client.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Pod{}, &v1alpha1.Shift{}}
 	for _, kind := range routes.Kinds() {
 		if kind.Group == "" || slices.ContainsFunc(paths, func(p Path) bool { return meshGroups[p.Mesh] == kind.Group }) {
 			object := &unstructured.Unstructured{}
