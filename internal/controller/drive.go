@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,7 +60,7 @@ func driveOnce(ctx context.Context, runner passRunner, direct client.Client, key
 // newDirectRunner returns a runner with no cache, which knows the marks of some namespaces.
 func newDirectRunner(ctx context.Context, direct client.Client, adapters Adapters, namespaces []string) (passRunner, error) {
 	r := passRunner{adapters: adapters, live: direct, freezes: listFreezes(direct), marks: newMarks()}
-	_, err := r.marks.search(ctx, direct, namespaces, append(routeResources(adapters), schema.GroupResource{Resource: "services"}))
+	_, err := r.marks.search(ctx, direct, namespaces, routeResources(adapters))
 	return r, err
 }
 

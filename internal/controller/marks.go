@@ -103,8 +103,9 @@ func (m *marks) markedBy(key types.NamespacedName, all Adapters, except []NamedA
 	})
 }
 
-// routeResources is what the meshes' rules let the controller change.
-func routeResources(adapters Adapters) (resources []schema.GroupResource) {
+// routeResources is Services, and what the meshes' rules let the controller change.
+func routeResources(adapters Adapters) []schema.GroupResource {
+	resources := []schema.GroupResource{{Resource: "services"}}
 	for _, mesh := range adapters.Plugins.Meshes {
 		for _, rule := range mesh.Rules {
 			if slices.Contains(rule.Verbs, "patch") {

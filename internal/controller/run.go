@@ -123,7 +123,7 @@ func register(ctx context.Context, mgr manager.Manager, live client.WithWatch, a
 	}
 	r := &reconciler{
 		runner:  passRunner{adapters: adapters, live: live, marks: q.marks, policies: policies, shard: &shards.own, limiter: q.limiter, pods: pods},
-		view:    view.New(mgr.GetCache(), options.Namespaces, live, adapters.Plugins.IndexKeys, q.changed),
+		view:    view.New(ctx, mgr, options.Namespaces, live, adapters.Plugins.IndexKeys, q.changed),
 		queue:   q,
 		shards:  shards,
 		tracked: map[types.NamespacedName]*tracked{},
@@ -166,9 +166,9 @@ func register(ctx context.Context, mgr manager.Manager, live client.WithWatch, a
 	return errors.Join(loop.Watch(watches), mgr.Add(r.reporter.samples), mgr.Add(r.reporter.notifier), runtimemetrics.Registry.Register(r.reporter.metrics))
 }
 
-// watchAll starts the watches that every pass needs. Those of the meshes start on first use.
+// watchAll starts the watches that every pass needs. Those of the meshes, and of a namespace's Services, start on first use.
 func watchAll(ctx context.Context, v *view.View, sharded bool) error {
-	kinds := []client.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &corev1.Service{}, &autoscalingv2.HorizontalPodAutoscaler{}, &v1alpha1.Shift{}, &corev1.ConfigMap{}}
+	kinds := []client.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &autoscalingv2.HorizontalPodAutoscaler{}, &v1alpha1.Shift{}, &corev1.ConfigMap{}}
 	if sharded {
 		kinds = append(kinds, &corev1.Namespace{})
 	}

@@ -17,7 +17,6 @@ import (
 type namespaceWatch struct {
 	informer toolscache.SharedIndexInformer
 	started  time.Time
-	stop     context.CancelFunc
 	wake     func(deployment string, lost bool)
 
 	mu sync.Mutex
@@ -26,13 +25,10 @@ type namespaceWatch struct {
 	deployments map[types.UID]string
 	// broken means that the last try to watch failed, so that the pods may have changed unseen.
 	broken bool
-	// expiry runs while no Deployment has a rollout.
-	expiry *time.Timer
 }
 
 func startWatch(ctx context.Context, pods *toolscache.ListWatch, wake func(string, bool)) *namespaceWatch {
 	w := &namespaceWatch{started: time.Now(), wake: wake, replicaSets: map[string][]types.UID{}, deployments: map[types.UID]string{}}
-	ctx, w.stop = context.WithCancel(ctx)
 	w.informer = toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
 		ListWithContextFunc: pods.ListWithContext,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -100,8 +96,7 @@ func (w *namespaceWatch) wakeAll() {
 }
 
 // follow makes changes to the pods of some ReplicaSets wake their Deployment. With none, nothing does.
-// It reports whether any Deployment is still followed.
-func (w *namespaceWatch) follow(deployment string, sets []types.UID) bool {
+func (w *namespaceWatch) follow(deployment string, sets []types.UID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, uid := range w.replicaSets[deployment] {
@@ -111,7 +106,6 @@ func (w *namespaceWatch) follow(deployment string, sets []types.UID) bool {
 	for _, uid := range sets {
 		w.deployments[uid], w.replicaSets[deployment] = deployment, sets
 	}
-	return len(w.replicaSets) > 0
 }
 
 func (w *namespaceWatch) isBroken() bool {

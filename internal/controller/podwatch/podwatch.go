@@ -5,7 +5,6 @@ package podwatch
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,24 +16,16 @@ import (
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
+	"github.com/plimsoll-dev/plimsoll/internal/controller/pernamespace"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
 )
 
-const (
-	// keptFor saves listing the pods again for a namespace's next rollout, which often follows soon.
-	keptFor = 5 * time.Minute
-	// patience bounds the wait for a first list. An abort must not wait for a list that never comes.
-	patience = 10 * time.Second
-)
+// patience bounds the wait for a first list. An abort must not wait for a list that never comes.
+const patience = 10 * time.Second
 
-// Watches starts and stops the namespaces' watches.
+// Watches has the namespaces' watches.
 type Watches struct {
-	ctx  context.Context //nolint:containedctx // The watches outlive the passes that start them.
-	pods func(namespace string) *toolscache.ListWatch
-	wake func(deployment types.NamespacedName, lost bool)
-
-	mu         sync.Mutex
-	namespaces map[string]*namespaceWatch
+	namespaces *pernamespace.Watches[*namespaceWatch]
 }
 
 // New returns Watches that last until ctx ends. wake hears of each pod that a followed Deployment gains or loses.
@@ -50,7 +41,13 @@ func New(ctx context.Context, config *rest.Config, wake func(deployment types.Na
 	pods := func(namespace string) *toolscache.ListWatch {
 		return toolscache.NewListWatchFromClient(core.RESTClient(), "pods", namespace, running)
 	}
-	return &Watches{ctx: ctx, pods: pods, wake: wake, namespaces: map[string]*namespaceWatch{}}, nil
+	return newWatches(ctx, pods, wake), nil
+}
+
+func newWatches(ctx context.Context, pods func(namespace string) *toolscache.ListWatch, wake func(types.NamespacedName, bool)) *Watches {
+	return &Watches{pernamespace.New(ctx, func(ctx context.Context, namespace string) *namespaceWatch {
+		return startWatch(ctx, pods(namespace), func(name string, lost bool) { wake(types.NamespacedName{Namespace: namespace, Name: name}, lost) })
+	})}
 }
 
 // Follow returns what is known of the pods of a Deployment's ReplicaSets, and wakes it when that changes.
@@ -60,11 +57,11 @@ func (ws *Watches) Follow(deployment types.NamespacedName, sets []appsv1.Replica
 		uids[i] = sets[i].UID
 	}
 	// Following comes before reading, so that no change can fall between the two.
-	w := ws.follow(deployment, uids)
-	switch {
-	case w != nil && !w.informer.HasSynced():
+	w := ws.namespaces.Use(deployment)
+	switch w.follow(deployment.Name, uids); {
+	case !w.informer.HasSynced():
 		return planner.Pods{UnknownUntil: w.started.Add(patience)}
-	case w == nil || w.isBroken():
+	case w.isBroken():
 		return planner.Pods{}
 	}
 	pods := planner.Pods{Sets: make([]planner.ReadyPods, len(sets))}
@@ -75,36 +72,8 @@ func (ws *Watches) Follow(deployment types.NamespacedName, sets []appsv1.Replica
 }
 
 // Leave is for a Deployment that has no rollout.
-func (ws *Watches) Leave(deployment types.NamespacedName) { ws.follow(deployment, nil) }
-
-func (ws *Watches) follow(deployment types.NamespacedName, sets []types.UID) *namespaceWatch {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	namespace := deployment.Namespace
-	w := ws.namespaces[namespace]
-	if w == nil && len(sets) == 0 {
-		return nil
-	}
-	if w == nil {
-		w = startWatch(ws.ctx, ws.pods(namespace), func(name string, lost bool) { ws.wake(types.NamespacedName{Namespace: namespace, Name: name}, lost) })
-		ws.namespaces[namespace] = w
-	}
-	switch inUse := w.follow(deployment.Name, sets); {
-	case inUse && w.expiry != nil:
-		w.expiry.Stop()
-		w.expiry = nil
-	case !inUse && w.expiry == nil:
-		w.expiry = time.AfterFunc(keptFor, func() { ws.expire(namespace, w) })
-	}
-	return w
-}
-
-func (ws *Watches) expire(namespace string, w *namespaceWatch) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	// A rollout may have begun while the timer waited for the lock.
-	if w.expiry != nil && ws.namespaces[namespace] == w {
-		w.stop()
-		delete(ws.namespaces, namespace)
+func (ws *Watches) Leave(deployment types.NamespacedName) {
+	if w, used := ws.namespaces.Leave(deployment); used {
+		w.follow(deployment.Name, nil)
 	}
 }

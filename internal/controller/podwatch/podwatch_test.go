@@ -27,11 +27,10 @@ var (
 // server stands in for an API server that cannot stream a list. test/e2e has the real one.
 type server struct {
 	*Watches
-	listed       chan struct{}
-	events       chan watch.Event
-	forbidden    atomic.Bool
-	lists, wakes atomic.Int32
-	losses       atomic.Int32
+	listed        chan struct{}
+	events        chan watch.Event
+	forbidden     atomic.Bool
+	wakes, losses atomic.Int32
 }
 
 func newServer(t *testing.T, pods ...corev1.Pod) *server {
@@ -39,7 +38,6 @@ func newServer(t *testing.T, pods ...corev1.Pod) *server {
 	source := &toolscache.ListWatch{
 		ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 			<-s.listed
-			s.lists.Add(1)
 			return &corev1.PodList{Items: pods}, nil
 		},
 		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -49,14 +47,11 @@ func newServer(t *testing.T, pods ...corev1.Pod) *server {
 			return watch.NewProxyWatcher(s.events), nil
 		},
 	}
-	s.Watches = &Watches{
-		ctx: t.Context(), pods: func(string) *toolscache.ListWatch { return source }, namespaces: map[string]*namespaceWatch{},
-		wake: func(_ types.NamespacedName, lost bool) {
-			if s.wakes.Add(1); lost {
-				s.losses.Add(1)
-			}
-		},
-	}
+	s.Watches = newWatches(t.Context(), func(string) *toolscache.ListWatch { return source }, func(_ types.NamespacedName, lost bool) {
+		if s.wakes.Add(1); lost {
+			s.losses.Add(1)
+		}
+	})
 	return s
 }
 
@@ -94,6 +89,10 @@ func TestOnlyAReplicaSetsOwnReadyPodsCount(t *testing.T) {
 		s.change(podOf("a", "canary", corev1.ConditionFalse))
 		assert.EqualValues(t, 1, s.losses.Load())
 		assert.Len(t, s.Follow(web, sets).Sets[0].Since, 1)
+
+		s.Leave(web)
+		s.change(podOf("b", "canary", corev1.ConditionFalse))
+		assert.EqualValues(t, 1, s.losses.Load())
 	})
 }
 
@@ -103,25 +102,5 @@ func TestAWatchThatIsRefusedShowsNothing(t *testing.T) {
 		s.forbidden.Store(true)
 		s.sync()
 		assert.Zero(t, s.Follow(web, sets), "its list would soon be out of date")
-	})
-}
-
-func TestAWatchEndsFiveMinutesAfterTheLastRollout(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newServer(t)
-		s.Leave(web)
-		assert.Empty(t, s.namespaces)
-		s.sync()
-		s.Leave(web)
-		time.Sleep(keptFor - time.Second)
-		s.Follow(web, sets)
-		time.Sleep(2 * keptFor)
-		assert.NotNil(t, s.Follow(web, sets).Sets)
-		assert.EqualValues(t, 1, s.lists.Load())
-
-		s.Leave(web)
-		time.Sleep(keptFor)
-		synctest.Wait()
-		assert.Empty(t, s.namespaces)
 	})
 }

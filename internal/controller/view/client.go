@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -69,37 +70,50 @@ func (c *Client) EndPass() {
 func (c *Client) Close() {
 	c.read = nil
 	c.EndPass()
+	c.view.services.Leave(c.key)
 }
 
-// watch tells a first list that is forbidden from one that is slow, which an informer does not.
+// watch returns the cache that has a kind, once that has been listed.
+//
+// It tells a first list that is forbidden from one that is slow, which an informer does not.
 // It asks before it waits, so that a right that an adapter can do without holds up no weight.
-func (c *Client) watch(ctx context.Context, key watchKey) error {
-	if informer, _, err := c.view.start(ctx, key); err != nil || informer.HasSynced() {
-		return err
+func (c *Client) watch(ctx context.Context, key watchKey) (client.Reader, error) {
+	s := c.view.shared
+	if key.kind == serviceKind {
+		s = c.view.services.Use(c.key)
+	}
+	if informer, _, err := c.view.start(ctx, s, key); err != nil || informer.HasSynced() {
+		return s, err
 	}
 	var probe metav1.PartialObjectMetadataList
 	probe.SetGroupVersionKind(key.kind.GroupVersion().WithKind(key.kind.Kind + "List"))
 	if apierrors.IsForbidden(c.Client.List(ctx, &probe, client.InNamespace(c.key.Namespace), client.Limit(1))) {
-		return fmt.Errorf("%s objects are forbidden; %w", key.kind.GroupKind(), kit.ErrNoRights)
+		return nil, fmt.Errorf("%s objects are forbidden; %w", key.kind.GroupKind(), kit.ErrNoRights)
 	}
-	return c.view.watchKind(ctx, key)
+	return s, c.view.watchKind(ctx, s, key)
 }
+
+var serviceKind = corev1.SchemeGroupVersion.WithKind("Service")
+
+// cachesAll reports whether a kind's cache has every namespace.
+func (v *View) cachesAll(kind schema.GroupVersionKind) bool { return !v.limited && kind != serviceKind }
 
 // Get reads from the cache, unless it is given ownership.Live.
 func (c *Client) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	outside := key.Namespace != c.key.Namespace
-	if outside && !c.view.cachesAll || slices.Contains(options, client.GetOption(ownership.Live{})) {
-		return c.Client.Get(ctx, key, object, options...)
-	}
-	c.subscribe(key.Name, outside)
 	kind, err := c.view.keyOf(object)
 	if err != nil {
 		return err
 	}
-	if err := c.watch(ctx, kind); err != nil {
+	outside := key.Namespace != c.key.Namespace
+	if outside && !c.view.cachesAll(kind.kind) || slices.Contains(options, client.GetOption(ownership.Live{})) {
+		return c.Client.Get(ctx, key, object, options...)
+	}
+	c.subscribe(key.Name, outside)
+	cached, err := c.watch(ctx, kind)
+	if err != nil {
 		return err
 	}
-	return c.view.cache.Get(ctx, key, object, options...)
+	return cached.Get(ctx, key, object, options...)
 }
 
 // List reads from the cache, through its index when given kit.Concerning or our owner label.
@@ -108,15 +122,15 @@ func (c *Client) List(ctx context.Context, list client.ObjectList, options ...cl
 	topics := listTopics(options)
 	// Such a List asks only for what we can see, so the namespaces that are cached will do.
 	across := len(topics) == 1 && kit.AcrossNamespaces(topics[0])
-	// Pods are never cached.
-	if _, pods := list.(*corev1.PodList); pods || outside && !across && !c.view.cachesAll {
-		return c.Client.List(ctx, list, options...)
-	}
 	kind, err := c.GroupVersionKindFor(list)
 	if err != nil {
 		return err
 	}
 	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
+	// Whole pods are never cached.
+	if _, pods := list.(*corev1.PodList); pods || outside && !across && !c.view.cachesAll(kind) {
+		return c.Client.List(ctx, list, options...)
+	}
 	for _, key := range topics {
 		c.subscribe(key, outside)
 	}
@@ -125,16 +139,17 @@ func (c *Client) List(ctx context.Context, list client.ObjectList, options ...cl
 		c.subscribe(everyOf(kind), outside)
 	}
 	_, generic := list.(*unstructured.UnstructuredList)
-	if err := c.watch(ctx, watchKey{kind, generic}); err != nil {
+	cached, err := c.watch(ctx, watchKey{kind, generic})
+	if err != nil {
 		return err
 	}
 	switch {
 	case len(topics) == 0, outside && !across: // The index is by namespace.
-		return c.view.cache.List(ctx, list, options...)
+		return cached.List(ctx, list, options...)
 	case len(topics) == 1:
-		return c.view.cache.List(ctx, list, append(options, client.MatchingFields{topicIndex: topics[0]})...)
+		return cached.List(ctx, list, append(options, client.MatchingFields{topicIndex: topics[0]})...)
 	}
-	return c.listUnion(ctx, list, topics, options)
+	return listUnion(ctx, cached, list, topics, options)
 }
 
 func listTopics(options []client.ListOption) []string {
@@ -151,7 +166,7 @@ func listTopics(options []client.ListOption) []string {
 	return nil
 }
 
-func (c *Client) listUnion(ctx context.Context, list client.ObjectList, topics []string, options []client.ListOption) error {
+func listUnion(ctx context.Context, cached client.Reader, list client.ObjectList, topics []string, options []client.ListOption) error {
 	var union []runtime.Object
 	seen := map[types.UID]bool{}
 	for i, key := range topics {
@@ -159,7 +174,7 @@ func (c *Client) listUnion(ctx context.Context, list client.ObjectList, topics [
 			continue
 		}
 		part := list.DeepCopyObject().(client.ObjectList)
-		if err := c.view.cache.List(ctx, part, append(options, client.MatchingFields{topicIndex: key})...); err != nil {
+		if err := cached.List(ctx, part, append(options, client.MatchingFields{topicIndex: key})...); err != nil {
 			return err
 		}
 		items, err := meta.ExtractList(part)

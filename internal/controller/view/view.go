@@ -14,6 +14,9 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+
+	"github.com/plimsoll-dev/plimsoll/internal/controller/pernamespace"
 )
 
 const (
@@ -29,16 +32,25 @@ const (
 // object. before is nil for a new object, after for a deleted one.
 type Listener func(before, after client.Object, readers []types.NamespacedName)
 
-// View is the cache that all passes share.
+// View is the caches that all passes share.
 type View struct {
-	cache    cache.Cache
+	shared *store
+	// services has those of the namespaces in which a pass has read one.
+	services *pernamespace.Watches[*store]
 	live     client.Client
 	listener Listener
 	readers  readers
 	// meshKeys returns the topics that the meshes add to ours.
 	meshKeys func(client.Object) []string
-	// cachesAll says that the cache holds every namespace.
-	cachesAll bool
+	// limited says that the shared cache holds only some namespaces.
+	limited bool
+}
+
+// store is one cache, and the kinds that it watches.
+type store struct {
+	cache.Cache
+	// err says why there is no cache.
+	err error
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
@@ -57,13 +69,23 @@ type watch struct {
 	at     time.Time
 }
 
-// New returns a View over a cache made with CacheOptions(namespaces). live has no cache.
+// New returns a View, until ctx ends, over a manager whose cache was made with CacheOptions(namespaces). live has no cache.
 // Unless that is every namespace, a read outside a Deployment's own goes to the API
 // server, since the cache would answer with a part, and a change there wakes nobody.
-func New(shared cache.Cache, namespaces []string, live client.Client, meshKeys func(client.Object) []string, listener Listener) *View {
+func New(ctx context.Context, mgr cluster.Cluster, namespaces []string, live client.Client, meshKeys func(client.Object) []string, listener Listener) *View {
+	services := pernamespace.New(ctx, func(ctx context.Context, namespace string) *store {
+		options := CacheOptions([]string{namespace})
+		options.HTTPClient, options.Scheme, options.Mapper, options.ByObject = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper(), nil
+		s := &store{watches: map[watchKey]*watch{}}
+		if s.Cache, s.err = cache.New(mgr.GetConfig(), options); s.err == nil {
+			// It fails only if it has been started before.
+			go func() { _ = s.Start(ctx) }()
+		}
+		return s
+	})
 	return &View{
-		cache: shared, cachesAll: len(namespaces) == 0, live: live, meshKeys: meshKeys, listener: listener,
-		readers: readers{clients: map[topic][]*Client{}}, watches: map[watchKey]*watch{},
+		shared: &store{Cache: mgr.GetCache(), watches: map[watchKey]*watch{}}, services: services,
+		limited: len(namespaces) > 0, live: live, meshKeys: meshKeys, listener: listener, readers: readers{clients: map[topic][]*Client{}},
 	}
 }
 
@@ -73,7 +95,7 @@ func (v *View) Watch(ctx context.Context, object client.Object) error {
 	if err != nil {
 		return err
 	}
-	return v.watchKind(ctx, key)
+	return v.watchKind(ctx, v.shared, key)
 }
 
 func (v *View) keyOf(object client.Object) (watchKey, error) {
@@ -82,8 +104,8 @@ func (v *View) keyOf(object client.Object) (watchKey, error) {
 	return watchKey{kind, generic}, err
 }
 
-func (v *View) watchKind(ctx context.Context, key watchKey) error {
-	informer, started, err := v.start(ctx, key)
+func (v *View) watchKind(ctx context.Context, s *store, key watchKey) error {
+	informer, started, err := v.start(ctx, s, key)
 	if err != nil || informer.HasSynced() {
 		return err
 	}
@@ -96,14 +118,17 @@ func (v *View) watchKind(ctx context.Context, key watchKey) error {
 }
 
 // start starts to cache a kind if need be, and does not wait. It also returns when that was.
-func (v *View) start(ctx context.Context, key watchKey) (cache.Informer, time.Time, error) {
-	v.mu.Lock()
-	w := v.watches[key]
+func (v *View) start(ctx context.Context, s *store, key watchKey) (cache.Informer, time.Time, error) {
+	if s.err != nil {
+		return nil, time.Time{}, s.err
+	}
+	s.mu.Lock()
+	w := s.watches[key]
 	if w == nil {
 		w = &watch{}
-		v.watches[key] = w
+		s.watches[key] = w
 	}
-	v.mu.Unlock()
+	s.mu.Unlock()
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -115,7 +140,7 @@ func (v *View) start(ctx context.Context, key watchKey) (cache.Informer, time.Ti
 		return nil, w.at, err
 	}
 	w.absent, w.at = nil, time.Now()
-	informer, err := v.cache.GetInformer(ctx, object, cache.BlockUntilSynced(false))
+	informer, err := s.GetInformer(ctx, object, cache.BlockUntilSynced(false))
 	if meta.IsNoMatchError(err) {
 		w.absent = &meta.NoKindMatchError{GroupKind: key.kind.GroupKind(), SearchedVersions: []string{key.kind.Version}}
 		return nil, w.at, w.absent
