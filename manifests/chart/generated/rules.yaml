@@ -99,6 +99,7 @@ core:
   - pods
   verbs:
   - list
+  - watch
   - patch
 - apiGroups:
   - ""

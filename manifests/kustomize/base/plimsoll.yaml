@@ -2908,6 +2908,7 @@ rules:
     - pods
     verbs:
     - list
+    - watch
     - patch
   - apiGroups:
     - ""

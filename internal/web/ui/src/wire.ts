@@ -247,4 +247,6 @@ export interface Freeze {
   until?: string;
   /** LetThrough says who let this rollout through, and why. */
   letThrough?: string;
+  /** EndWith is the command that ends a freeze which an unfreeze leaves in force. */
+  endWith?: string;
 }
