@@ -44,10 +44,15 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 		inputs[i] = forScaler(r, route)
 		inputs[i].Keep = route.routed && r.Role == v1alpha1.RoleOutgoing && keepsItsPods(r, g, p, clock)
 	}
-	canaryPods := g.canaryPods
-	if g.frozen {
+	canaryPods, weight := g.canaryPods, g.weight
+	switch {
+	case g.frozen && route.routed:
 		// It still follows the demand, or a scale-up would overload a canary that has all of the traffic.
 		canaryPods = min(canaryPods, max(all.canary().size(), scaler.PodsFor(g.replicas, g.frozenWeight)))
+	case g.frozen:
+		// Its pods are its weight, so they follow the demand down too.
+		weight = weight.Min(g.frozenWeight)
+		canaryPods = min(canaryPods, rollingRules(p, g.replicas, weight).CanaryFor())
 	}
 	if g.paused || route.servicesWait != nil {
 		canaryPods = min(canaryPods, all.canary().size())
@@ -58,8 +63,8 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 	}
 	var decisions []scaler.Decision
 	if route.routed {
-		rules := routedRules(p, g.replicas, g.weight)
-		rules.CanaryPods, rules.Revisions, rules.Moving = canaryPods, inputs, !route.Confirmed || len(route.drains(all)) > 0
+		rules := routedRules(p, g.replicas, weight)
+		rules.CanaryPods, rules.Revisions, rules.Moving = canaryPods, inputs, route.moving(all)
 		if restarting >= 0 {
 			inputs[restarting].Spare = min(all[restarting].rs.Stale, resolve(&aQuarter, g.replicas, true))
 		}
@@ -68,7 +73,7 @@ func planReplicas(all revisions, route plannedRoute, g goal, restart *v1alpha1.R
 		}
 		decisions = rules.Decide()
 	} else {
-		rules := rollingRules(p, g.replicas, g.weight)
+		rules := rollingRules(p, g.replicas, weight)
 		rules.CanaryPods, rules.Revisions = canaryPods, inputs
 		if restarting >= 0 && rules.Unavailable == 0 {
 			inputs[restarting].Spare = min(all[restarting].rs.Stale, rules.Surge)

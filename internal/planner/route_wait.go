@@ -90,6 +90,12 @@ func (r *plannedRoute) drains(all revisions) []v1alpha1.Drain {
 	return drains
 }
 
+// moving reports whether the weights in effect are about to change, with no further pod.
+func (r *plannedRoute) moving(all revisions) bool {
+	settling := func(revision *revision) bool { return revision.Backend != nil && !revision.settled }
+	return !r.Confirmed || len(r.drains(all)) > 0 || slices.ContainsFunc(all, settling)
+}
+
 // drainWait is for the route to be confirmed, and then for the last drain to end.
 func (r *plannedRoute) drainWait(all revisions) *wait {
 	var last time.Time

@@ -119,6 +119,7 @@ func (r *report) merge(cluster *Cluster, defaults, entry form.Value, noService b
 	} {
 		if !r.failed() {
 			stage()
+			r.stages++
 		}
 	}
 	if r.failed() {

@@ -97,6 +97,8 @@ type report struct {
 	problems, warnings []Problem
 	// faults counts the problems, including those past maxProblems.
 	faults int
+	// stages counts those of merge that have run.
+	stages int
 }
 
 func (r *report) add(list *[]Problem, p Problem) {

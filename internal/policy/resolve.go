@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -26,23 +26,20 @@ func (p *Parser) Resolve(l Layers) (Resolution, error) {
 	if !l.Entry.Given() && len(l.Labelled) > 1 {
 		return Resolution{}, Problems{{Key: l.Deployment, Message: Printable(listedTwice(l.Labelled))}}
 	}
-	resolved, err := p.resolveLayers(l)
+	first := &report{parser: p}
+	resolved, err := first.resolveLayers(l)
 	if err == nil || !l.NoService {
 		return resolved, err
 	}
 	// An entry whose own fields need the mesh expects a Service, and waits for one.
 	l.NoService = false
-	resolved, withService := p.resolveLayers(l)
-	// If neither reading works, the one with fewer faults is what was meant.
-	if countProblems(withService) > countProblems(err) {
+	second := &report{parser: p}
+	resolved, withService := second.resolveLayers(l)
+	// If neither reading works, the one that got further, or has fewer faults, is what was meant.
+	if withService != nil && cmp.Or(first.stages-second.stages, len(second.problems)-len(first.problems)) > 0 {
 		return Resolution{}, err
 	}
 	return resolved, withService
-}
-
-func countProblems(err error) int {
-	problems, _ := errors.AsType[Problems](err)
-	return len(problems)
 }
 
 func listedTwice(entries []Text) string {
@@ -54,13 +51,12 @@ func listedTwice(entries []Text) string {
 	return fmt.Sprintf("has an entry in each of the labelled ConfigMaps %s and %s; keep one", strings.Join(names[:last], ", "), names[last])
 }
 
-func (p *Parser) resolveLayers(l Layers) (Resolution, error) {
-	cluster := p.ClusterOf(l)
+func (r *report) resolveLayers(l Layers) (Resolution, error) {
+	cluster := r.parser.ClusterOf(l)
 	if err := cluster.fault(); err != nil {
 		return Resolution{}, err
 	}
-	r := &report{parser: p, entry: l.Deployment}
-	if l.Deployment == DefaultsKey {
+	if r.entry = l.Deployment; l.Deployment == DefaultsKey {
 		// Only the annotation can list it, and the namespace's defaults are not its own.
 		r.entry = AnnotationKey
 	}

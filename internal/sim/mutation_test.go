@@ -33,7 +33,8 @@ var mutations = map[string][]mutation{
 	"internal/planner": {
 		{"the watch of the pods", "withPods", "pods.Sets = nil", "the line: "},
 		{"no early pods on a load balancer", "sharesByPods", "meshes = nil", "set weight: "},
-		{"the drain wait", "runDrains", "period = 0", "drain before shrink: "},
+		{"the drain wait", "runDrains", "if len(drains) > 0 && drains[0].Claim != weights.Whole { period = 0 }", "drain before shrink: "},
+		{"the drain after the pin", "plannedRoute.mostCanaryPods", "if r.state == pinning { return noPodLimit }", "set weight: "},
 		{"the gate's attempt key", "orders.approves", "if o.Promote != nil { attempt = new(*attempt); attempt.Attempt.Attempt = o.Promote.Attempt.Attempt }", "gates: "},
 		{"the attempt's number across a change of mesh", "restartedNumber", "last.Attempt++", "gates: "},
 		{"the end of rollbackWindow", "revisionsBack", "return 1", "gates: "},
