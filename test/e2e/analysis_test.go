@@ -290,7 +290,7 @@ func (l *analysisCluster) notificationsArriveAndHoldNothingUp(t *testing.T) {
 		}
 	}
 	assert.Equal(t, want, events)
-	assert.Contains(t, slack, app.Namespace+"/web Aborted")
+	assert.Contains(t, slack, "Aborted: "+app.Namespace+"/web")
 	app.Until("an event about the refused address", func() bool {
 		var list corev1.EventList
 		require.NoError(t, app.Client.List(t.Context(), &list, client.InNamespace(app.Namespace)))

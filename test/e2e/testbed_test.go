@@ -43,12 +43,17 @@ func TestTheCheckerCatchesTheController(t *testing.T) {
 		Replicas: 5, Drain: time.Hour, Settle: time.Second, Policy: dynamic + gateAt(80) + "drainSeconds: 1",
 	})
 	app.RollToGate("v1 1/1 20%, v2 4/4 80%")
-	require.ElementsMatch(t, []checker.Promise{checker.Drain, checker.Isolation}, brokenPromises(app))
+	require.Equal(t, []checker.Promise{checker.Drain}, brokenPromises(app))
 
 	app.Kubelet.Hold(app.Pods(v1))
 	app.Plimsoll("abort", harness.Name, "--force")
 	app.AwaitWeight(v1, 100)
 	assert.Contains(t, brokenPromises(app), checker.Line)
+
+	// On the route from before the pin, one pod of three gets more than 10%.
+	early := shared.Get(t).NewApp(t, harness.Spec{Replicas: 2, Drain: time.Hour, Settle: time.Second, Policy: gateAt(10) + "drainSeconds: 1"})
+	early.RollToGate("v1 2/2 90%, v2 1/1 10%")
+	assert.Contains(t, brokenPromises(early), checker.Isolation)
 }
 
 func brokenPromises(app *harness.App) (broken []checker.Promise) {

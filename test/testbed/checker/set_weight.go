@@ -39,11 +39,8 @@ func (s setWeights) after(status *v1alpha1.ShiftStatus, version uint64) setWeigh
 // Pods that stable has lost still count, since the promise does not hold for a stable revision that cannot carry its share.
 func withinSetWeights(h History, destination routes.Destination, serving []observe.Revision) bool {
 	asked, backend := h.Last().asked, observe.BackendOf(destination)
-	leadsThere := func(m Entry) bool {
-		return slices.ContainsFunc(m.Route.Destinations, func(d routes.Destination) bool { return observe.BackendOf(d) == backend })
-	}
-	during := h.Since(asked.since)
-	if pinned := during.From(func(m Entry) bool { return !leadsThere(m) }); slices.ContainsFunc(pinned, leadsThere) {
+	pinned := h.Since(asked.since).From(Entry.Pinned)
+	if slices.ContainsFunc(pinned, func(m Entry) bool { return !m.Pinned() }) {
 		return false
 	}
 	var pods int

@@ -143,7 +143,8 @@ func (w *Watcher) CatchUp(ctx context.Context, version uint64) error {
 			return err
 		}
 		list := listOf(kind)
-		if err := w.cluster.Client.List(ctx, list, client.InNamespace(w.namespace)); err != nil {
+		// An uninstall deletes the kind Shift.
+		if err := w.cluster.Client.List(ctx, list, client.InNamespace(w.namespace)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		for i := range list.Items {
