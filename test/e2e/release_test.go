@@ -116,8 +116,8 @@ func TestALostHoldIsRecovered(t *testing.T) {
 				app.RollToGate(c.atGate)
 				lost := app.Mark()
 
-				// The Deployment controller shrinks v1 without waiting for anything.
-				recovered := app.Excuse(checker.Drain, checker.Reach)
+				// The Deployment controller starts pods and shrinks v1 without waiting for anything.
+				recovered := app.Excuse(checker.Drain, checker.Reach, checker.Isolation)
 				unpause(t, app)
 				app.AwaitShift("the lost hold to be reported", func(s *v1alpha1.ShiftStatus) bool {
 					return meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionHoldLost)
