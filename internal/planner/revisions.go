@@ -84,7 +84,12 @@ func (all revisions) entries() []v1alpha1.Revision {
 	for _, r := range all {
 		// Until an abort is marked on its ReplicaSet, only this entry keeps the revision out of rollbackWindow.
 		if r.inUse() || r.Backend != nil || r.aborted() && r.rs != nil && r.rs.Mark == MarkPromoted {
-			entries = append(entries, r.Revision)
+			entry := r.Revision
+			if r.Role == v1alpha1.RoleOutgoing && r.Desired == 0 {
+				// The next pass would find that, and it would cost a write of its own.
+				entry.Available = 0
+			}
+			entries = append(entries, entry)
 		}
 	}
 	return entries

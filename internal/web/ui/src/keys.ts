@@ -1,10 +1,11 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** Runs a function for a key, unless the user is typing or a dialog is open. */
 export function useKeys(keys: Record<string, () => void>) {
   const current = useRef(keys);
   current.current = keys;
-  useEffect(() => {
+  // useEffect would run after the paint, and lose a key that is pressed as soon as the page shows.
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
       if (typing || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
