@@ -27,9 +27,12 @@ func (r *plannedRoute) mostCanaryPods(all revisions, g goal) int32 {
 	}
 	serving := canary.settled && canary.Available > 0 && (!canary.Backend.Claim.IsZero() || g.weight == weights.Whole)
 	stableFallsShort := stable.Available < scaler.PodsFor(g.replicas, g.weight.Rest())
+	// A mesh that is not confirmed may only have failed to say how it shares.
+	neverEarly := !r.sharesByPods && r.Confirmed
+	overwritten := r.RepairedAt != nil && !r.RepairedAt.Before(g.startedAt)
 	switch {
 	// Pods that it did not start early, or an overwrite, have exposed it already. Waiting would only starve it.
-	case serving && (!r.sharesByPods || stableFallsShort || r.RepairedAt != nil):
+	case serving && (neverEarly || stableFallsShort || overwritten):
 		return noPodLimit
 	// Only a route that has taken the canary's backend is likely to take an abort.
 	case !r.sharesByPods || canary.Backend == nil || !r.Confirmed:

@@ -67,6 +67,9 @@ func peak(backend *v1alpha1.Backend) (highest weights.Fraction) {
 // the status drops those that have ended. So while a later drain still runs, whose
 // end will be written, the end of an earlier one is no news.
 func onlyEarlyDrainsEnded(stored, next *v1alpha1.ShiftStatus, drain time.Duration, clock *clock) bool {
+	if stored.Wait == nil || next.Wait == nil || stored.Wait.Message != next.Wait.Message {
+		return false
+	}
 	running := false
 	age := func(backend v1alpha1.Backend) *v1alpha1.Backend {
 		backend.Draining = runDrains(backend.Draining, false, drain, clock)

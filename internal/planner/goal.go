@@ -22,12 +22,12 @@ type goal struct {
 	frozen       bool
 	frozenWeight weights.Fraction
 	// endedAt is nil while the attempt runs.
-	endedAt *metav1.MicroTime
+	startedAt, endedAt *metav1.MicroTime
 }
 
 func goalOf(attempt *v1alpha1.Rollout, demand demand, stable *revision, orders orders, p *policy.Policy) goal {
 	g := goal{
-		asked: askedBy(attempt), replicas: demand.replicas, provenReplicas: demand.proven(stable), endedAt: attempt.EndedAt,
+		asked: askedBy(attempt), replicas: demand.replicas, provenReplicas: demand.proven(stable), startedAt: attempt.StartedAt, endedAt: attempt.EndedAt,
 		paused: attempt.Outcome == "" && orders.pauses(attempt.Attempt), approved: orders.approves(attempt), releasing: orders.releasing,
 	}
 	g.frozen, g.frozenWeight = attempt.Frozen(), attempt.FrozenWeight

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"time"
 
@@ -32,10 +33,17 @@ func takesEdit(attempt *v1alpha1.Rollout, p *policy.Policy) bool {
 	if !isOpening(attempt) {
 		return false
 	}
-	// Compared as they are stored, which always works.
-	has, _ := json.Marshal(attempt.Steps)
-	wants, _ := json.Marshal(Steps(p))
-	return !slices.Equal(has, wants) || !slices.Equal(attempt.Background, p.Background) || attempt.BackgroundFrom != p.BackgroundFrom
+	return !sameSteps(attempt.Steps, Steps(p)) || !slices.Equal(attempt.Background, p.Background) || attempt.BackgroundFrom != p.BackgroundFrom
+}
+
+func sameSteps(a, b []v1alpha1.Step) bool {
+	if reflect.DeepEqual(a, b) {
+		return true
+	}
+	// Storing them turns an empty list into none. It always works.
+	storedA, _ := json.Marshal(a)
+	storedB, _ := json.Marshal(b)
+	return slices.Equal(storedA, storedB)
 }
 
 // deferral is why an attempt has no canary for now. The zero value is that it has one.

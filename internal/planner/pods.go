@@ -9,9 +9,9 @@ import (
 
 // Pods is what a watch of the pods shows, often sooner than their ReplicaSets. The zero value is no watch.
 type Pods struct {
-	// Sets has an entry for each of the snapshot's ReplicaSets, once the watch has its first list.
+	// Sets has an entry for each of the snapshot's ReplicaSets, while the watch is current.
 	Sets []ReadyPods
-	// UnknownUntil is for how long to wait for that list. After it the ReplicaSets alone count.
+	// UnknownUntil is for how long to wait for that. After it the ReplicaSets alone count.
 	UnknownUntil time.Time
 }
 

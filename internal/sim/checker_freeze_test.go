@@ -34,7 +34,7 @@ func (c *checker) checkFreeze(next *v1alpha1.ShiftStatus) {
 	if !same && rollout.Outcome == "" {
 		c.checkUndoPasses(rollout)
 	}
-	if same && before.Frozen() && !rollout.Frozen() {
+	if same && before.Frozen() && !rollout.Frozen() && before.Steps[before.Step].Pause != nil {
 		// A timed pause owes the time that it was held.
 		c.gates.enteredAt += w.now - max(c.gates.enteredAt, before.FrozenSince.Sub(epoch))
 	}

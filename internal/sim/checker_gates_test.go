@@ -6,6 +6,7 @@ import (
 
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
+	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/providers"
 )
 
@@ -30,7 +31,7 @@ type gates struct {
 type earned struct {
 	approved []int32
 	full     bool
-	// excused means that a person's order, and not only rollbackWindow, may have made it full.
+	// excused means that a person's order, and not only rollbackWindow, may have made it full, or that it was full before any check was required.
 	excused bool
 	// undoneTo is the revision that an undo order names.
 	undoneTo string
@@ -119,6 +120,9 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	}
 	if g.abortedImage != image {
 		g.abortedImage = ""
+	}
+	if rollout.Full && len(w.entry.Cluster.Impose(&policy.Policy{}, false).Checks) == 0 {
+		g.excused = true
 	}
 	c.checkUnjudged(before, rollout)
 	to := rollout.Step

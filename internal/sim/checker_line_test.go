@@ -68,8 +68,7 @@ func (c *checker) checkLine(status *v1alpha1.ShiftStatus, written route.Route) {
 		case r.Role == v1alpha1.RoleCanary:
 			bound = status.Rollout.SetWeight.Float()
 		case r.Role == v1alpha1.RoleOutgoing && known && r.Leaving != v1alpha1.LeavingForced && !c.thresholdExcuses(status):
-			// A weight too fine to hold exactly may lose a ten-thousandth of a pod.
-			bound = had.Float() - 1e-4
+			bound = had.Float()
 		case r.Role == v1alpha1.RoleOutgoing:
 			bound = 0
 		}
@@ -78,7 +77,8 @@ func (c *checker) checkLine(status *v1alpha1.ShiftStatus, written route.Route) {
 		}
 		if weight > capacity+slack {
 			overloaded = r.Hash
-		} else if weight < min(bound, capacity)-slack && c.usable(r) {
+		} else if weight < min(bound-1e-4, capacity)-slack && c.usable(r) {
+			// A bound too fine to hold exactly may lose a ten-thousandth.
 			roomy = r.Hash
 		}
 		if known && r.Role != v1alpha1.RoleStable && weight > max(bound, had.Float())+slack {
@@ -93,8 +93,9 @@ func (c *checker) checkLine(status *v1alpha1.ShiftStatus, written route.Route) {
 // thresholdExcuses reports whether replicaProgressThreshold may put stable over the line.
 func (c *checker) thresholdExcuses(status *v1alpha1.ShiftStatus) bool {
 	p, ended := c.w.policy, status.Rollout.EndedAt
-	return p.ReplicaProgressThreshold != nil && ended != nil &&
-		(c.capacity(status.Stable) >= 0.95-slack || c.w.time().Sub(ended.Time) >= p.ProgressDeadline)
+	hasCanary := len(status.Revisions) > 1 && status.Revisions[1].Role == v1alpha1.RoleCanary
+	return p.ReplicaProgressThreshold != nil && !hasCanary &&
+		(c.capacity(status.Stable) >= 0.95-slack || ended != nil && c.w.time().Sub(ended.Time) >= p.ProgressDeadline)
 }
 
 func (c *checker) pausedByOrder(status *v1alpha1.ShiftStatus) bool {

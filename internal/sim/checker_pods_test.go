@@ -38,7 +38,9 @@ func (c *checker) checkSameRevision(before, rollout *v1alpha1.Rollout, image str
 	if before.Revision != "" && before.Revision != rollout.Revision && rollout.Outcome == "" && c.gates.image == image {
 		c.w.fail("gates: the steps start for %s, though only an annotation has changed", image)
 	}
-	c.gates.image = image
+	if rollout.Template == c.w.controller.cache.deployment.digest() {
+		c.gates.image = image
+	}
 }
 
 // unfinishedPods says what is wrong with the pods and templates of a Deployment at rest.

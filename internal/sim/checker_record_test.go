@@ -42,7 +42,7 @@ func (c *checker) checkCounting(next *v1alpha1.ShiftStatus) {
 	if uid := w.controller.cache.deployment.uid; uid != l.deployment {
 		*l = ledger{deployment: uid}
 	}
-	l.refused = l.refused || w.controller.refusedUntil[records] > 0
+	l.refused = l.refused || w.controller.refusedUntil[records] > 0 || w.controller.failed[records]
 	before := w.shift.status
 	if onlyTheOpenRecordDiffers(before, next) {
 		w.fail("the record: a status was written for it alone")

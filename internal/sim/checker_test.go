@@ -104,7 +104,9 @@ func (c *checker) routing(m *mesh, written version) {
 	c.checkRelisting(m, next)
 	// A lost Shift takes up the route that it reads back, on every mesh at once.
 	recovered := c.gates.shiftLost && !next.AtRest()
-	if written.viaRestBackend && m.restBackend.settledAt > w.now && !recovered {
+	// The model deletes a Deployment's backends with it, sooner than a cache that stands still can show.
+	deleted := w.controller.cache.deployment.uid != w.kube.deployment.uid
+	if written.viaRestBackend && m.restBackend.settledAt > w.now && !recovered && !deleted {
 		w.fail("the line: the backend for all pods gets the traffic before it has settled")
 	}
 	var total float64

@@ -18,7 +18,7 @@ func (c *checker) checkSetWeight(set *replicaSet, size int32) {
 	stable, _ := c.readAvailable(status.Stable)
 	weight := status.Rollout.SetWeight
 	overflows := int64(stable) < weight.Rest().Ceil(int64(c.demand()))
-	if set.Size > 0 && (overflows || status.Route.RepairedAt != nil) {
+	if set.Size > 0 && (overflows || status.Route.RepairedAt != nil && !status.Route.RepairedAt.Before(status.Rollout.StartedAt)) {
 		return
 	}
 	// Stable may lose pods, down to those that carry its share.

@@ -31,6 +31,8 @@ type controller struct {
 	fault    writeFault
 	// refusedUntil is when the API server takes each kind of write again.
 	refusedUntil [kinds]time.Duration
+	// failed has the kinds of write that a fault has struck.
+	failed [kinds]bool
 	// podsListedAt is when the watch of the pods has its first list, or 0 before it has started.
 	podsListedAt time.Duration
 	// dead means that it was killed in this pass.

@@ -47,6 +47,7 @@ func (c *controller) write(what kind, asRead bool, commit func()) error {
 	c.writes++
 	c.fault.countdown--
 	struck := c.fault.countdown == 0
+	c.failed[what] = c.failed[what] || struck
 	if asRead && (!struck || c.fault.commits) {
 		commit()
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/plimsoll-dev/plimsoll/internal/planner"
 )
 
-// patience bounds the wait for a first list. An abort must not wait for a list that never comes.
+// patience bounds the wait for a watch to start or to recover. An abort must not wait for a list that never comes.
 const patience = 10 * time.Second
 
 // Watches has the namespaces' watches.
@@ -52,21 +52,15 @@ func newWatches(ctx context.Context, pods func(namespace string) *toolscache.Lis
 
 // Follow returns what is known of the pods of a Deployment's ReplicaSets, and wakes it when that changes.
 func (ws *Watches) Follow(deployment types.NamespacedName, sets []appsv1.ReplicaSet) planner.Pods {
-	uids := make([]types.UID, len(sets))
-	for i := range sets {
-		uids[i] = sets[i].UID
-	}
 	// Following comes before reading, so that no change can fall between the two.
 	w := ws.namespaces.Use(deployment)
-	switch w.follow(deployment.Name, uids); {
-	case !w.informer.HasSynced():
-		return planner.Pods{UnknownUntil: w.started.Add(patience)}
-	case w.isBroken():
-		return planner.Pods{}
+	w.follow(deployment.Name, sets)
+	if since := w.gap(); !since.IsZero() {
+		return planner.Pods{UnknownUntil: since.Add(patience)}
 	}
 	pods := planner.Pods{Sets: make([]planner.ReadyPods, len(sets))}
 	for i := range sets {
-		pods.Sets[i] = planner.ReadyPods{Since: w.readySince(uids[i]), MinReady: time.Duration(sets[i].Spec.MinReadySeconds) * time.Second}
+		pods.Sets[i] = planner.ReadyPods{Since: w.readySince(sets[i].UID), MinReady: time.Duration(sets[i].Spec.MinReadySeconds) * time.Second}
 	}
 	return pods
 }

@@ -3,6 +3,7 @@ package podwatch
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -17,11 +18,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/plimsoll-dev/plimsoll/internal/planner"
 )
 
 var (
 	web  = types.NamespacedName{Namespace: "shop", Name: "web"}
-	sets = []appsv1.ReplicaSet{{ObjectMeta: metav1.ObjectMeta{UID: "canary"}}}
+	sets = []appsv1.ReplicaSet{{ObjectMeta: metav1.ObjectMeta{UID: "canary"}, Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(2))}}}
 )
 
 // server stands in for an API server that cannot stream a list. test/e2e has the real one.
@@ -90,9 +93,14 @@ func TestOnlyAReplicaSetsOwnReadyPodsCount(t *testing.T) {
 		assert.EqualValues(t, 1, s.losses.Load())
 		assert.Len(t, s.Follow(web, sets).Sets[0].Since, 1)
 
-		s.Leave(web)
+		s.Follow(web, []appsv1.ReplicaSet{{ObjectMeta: sets[0].ObjectMeta, Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(0))}}})
 		s.change(podOf("b", "canary", corev1.ConditionFalse))
-		assert.EqualValues(t, 1, s.losses.Load())
+		assert.EqualValues(t, 1, s.losses.Load(), "it was scaled down")
+
+		s.Leave(web)
+		wakes = s.wakes.Load()
+		s.change(podOf("b", "canary", corev1.ConditionTrue))
+		assert.Equal(t, wakes, s.wakes.Load())
 	})
 }
 
@@ -101,6 +109,43 @@ func TestAWatchThatIsRefusedShowsNothing(t *testing.T) {
 		s := newServer(t, podOf("a", "canary", corev1.ConditionTrue))
 		s.forbidden.Store(true)
 		s.sync()
-		assert.Zero(t, s.Follow(web, sets), "its list would soon be out of date")
+		assert.Nil(t, s.Follow(web, sets).Sets, "its list would soon be out of date")
+	})
+}
+
+func TestAWatchIsUnknownFromABreakUntilItHasListedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		streams := make(chan *watch.FakeWatcher)
+		source := &toolscache.ListWatch{WatchFuncWithContext: func(ctx context.Context, _ metav1.ListOptions) (watch.Interface, error) {
+			select {
+			case stream := <-streams:
+				return stream, nil
+			case <-ctx.Done():
+				return watch.NewEmptyWatch(), nil
+			}
+		}}
+		ws := newWatches(t.Context(), func(string) *toolscache.ListWatch { return source }, func(types.NamespacedName, bool) {})
+		open := func() *watch.FakeWatcher {
+			stream := watch.NewFake()
+			streams <- stream
+			stream.Add(new(podOf("a", "canary", corev1.ConditionTrue)))
+			synctest.Wait()
+			return stream
+		}
+		endList := func(stream *watch.FakeWatcher, version string) {
+			stream.Action(watch.Bookmark, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version, Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}})
+			synctest.Wait()
+		}
+		ws.Follow(web, sets)
+		first := open()
+		endList(first, "1")
+		require.NotNil(t, ws.Follow(web, sets).Sets)
+
+		time.Sleep(time.Minute)
+		first.Error(&metav1.Status{Code: http.StatusGone, Reason: metav1.StatusReasonExpired})
+		second := open()
+		assert.Equal(t, planner.Pods{UnknownUntil: time.Now().Add(patience)}, ws.Follow(web, sets))
+		endList(second, "2")
+		assert.NotNil(t, ws.Follow(web, sets).Sets)
 	})
 }
