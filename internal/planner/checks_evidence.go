@@ -42,8 +42,12 @@ func weigh(evidence judge.Evidence, check *providers.Check, result providers.Pro
 
 // keepUncounted is for a canary that is losing its traffic. A check that has yet to count an interval
 // notes where its first was to start, so that the requests just before a crash are counted later.
-func keepUncounted(attempt *v1alpha1.Rollout, p *policy.Policy, clock *clock) {
+func keepUncounted(attempt *v1alpha1.Rollout, hadTraffic bool, p *policy.Policy, clock *clock) {
 	for _, active := range activeChecks(attempt) {
+		if active.step == v1alpha1.BackgroundStep && !hadTraffic {
+			// The step that makes it run has only just begun.
+			continue
+		}
 		check, run := p.Check(active.name), active.run(attempt)
 		since, exposed := active.notBefore(attempt)
 		if exposed && check != nil && check.Counts() && run.Evidence == nil && clock.now.After(countsFrom(check, since)) {

@@ -90,7 +90,7 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	untestable := route.canaryService.await(&attempt, canary, clock)
 	exposed := untestable == nil && !route.disturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
 	if !exposed && attempt.ExposedSince != nil && canary.was.Available > 0 {
-		keepUncounted(&attempt, p, clock)
+		keepUncounted(&attempt, !canary.was.Weight.IsZero() || route.hadRules, p, clock)
 	} else if exposed && attempt.ExposedSince == nil {
 		skipOverwrittenTime(&attempt, &route, p, clock)
 	}

@@ -83,7 +83,8 @@ func (all revisions) entries() []v1alpha1.Revision {
 	entries := make([]v1alpha1.Revision, 0, len(all))
 	for _, r := range all {
 		// Until an abort is marked on its ReplicaSet, only this entry keeps the revision out of rollbackWindow.
-		if r.inUse() || r.Backend != nil || r.aborted() && r.rs != nil && r.rs.Mark == MarkPromoted {
+		// Until a shrink is observed, only this entry counts the pods that it may have against maxSurge.
+		if r.inUse() || r.Backend != nil || r.rs != nil && (r.aborted() && r.rs.Mark == MarkPromoted || !r.rs.Observed) {
 			entry := r.Revision
 			if r.Role == v1alpha1.RoleOutgoing && r.Desired == 0 {
 				// The next pass would find that, and it would cost a write of its own.

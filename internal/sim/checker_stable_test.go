@@ -77,7 +77,7 @@ func (c *checker) checkStable(next *v1alpha1.ShiftStatus) {
 		w.fail("stable: %s takes the place of %s, whose template should have been kept", image, ledger.image)
 	case !saidSo && !slices.Contains(ledger.approved, image):
 		w.fail("stable: %s is stable with no gate passed, and the status does not say so", image)
-	case saidSo && !w.controller.stale() && !slices.Contains(ledger.approved, image):
+	case saidSo && !w.controller.stale() && next.Release == nil && !slices.Contains(ledger.approved, image):
 		c.checkNothingElseCanRun(image, before.Stable != next.Stable)
 	}
 	if saidSo && next.Phase == v1alpha1.PhaseHealthy && c.gates.abortedImage == image && c.abortIsOnRecord(image) && image == read.deployment.image {

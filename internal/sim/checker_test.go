@@ -155,11 +155,11 @@ func (c *checker) passed(plan *planner.Plan) {
 	status := &plan.Status
 	c.checkWait(status)
 	c.checkService(plan)
-	c.gates.mustBeNoted = status.Rollout.Outcome == v1alpha1.OutcomeAborted && plan.Template == "" && !c.w.controller.stale()
+	c.gates.mustBeNoted = status.Rollout.Outcome == v1alpha1.OutcomeAborted && plan.Template == "" && status.Release == nil && !c.w.controller.stale()
 	if c.gates.mustBeNoted {
 		c.gates.marked(c.w.controller.cache.deployment.image)
 	}
-	if len(c.w.meshes) == 0 || plan.Release != nil || status.Stable == "" {
+	if len(c.w.meshes) == 0 || plan.Release != nil || status.Stable == "" || slices.ContainsFunc(c.w.meshes, func(m *mesh) bool { return m.unreadable }) {
 		return
 	}
 	written := c.w.meshes[0].written().Route
@@ -208,7 +208,7 @@ func (c *checker) acted(a story.Action) {
 	case a.Verb == story.Promote:
 		g.approved, g.full = append(g.approved, rollout.Step), g.full || a.Word != ""
 		g.excused = g.excused || a.Word != ""
-	case a.Verb == story.Retry && rollout.Outcome == v1alpha1.OutcomeAborted:
+	case rollout.Outcome == v1alpha1.OutcomeAborted && (a.Verb == story.Retry || a.Word == "--keep=stable" && status.Stable == rollout.Revision):
 		g.abortedImage, g.retried = "", true
 	case a.Verb == story.Pause, a.Verb == story.Resume:
 		g.paused = a.Verb == story.Pause && rollout.Revision != "" && rollout.Outcome == ""
