@@ -17,7 +17,7 @@ applying the same template again changes nothing.`,
   plimsoll abort web --force`,
 	}
 	var abort steer.Abort
-	cmd.Flags().BoolVar(&abort.Force, "force", false, "take all traffic from the canary now, even if that overloads stable")
+	cmd.Flags().BoolVar(&abort.Force, "force", false, "take all traffic from the canary without waiting for pods, even if that overloads stable")
 	return a.orderCommand(cmd, &abort)
 }
 

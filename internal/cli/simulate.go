@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -101,7 +102,7 @@ func (a *app) readOnePolicy(args []string, inherited layerFiles, name string) (*
 	}
 	for _, file := range files {
 		// It may have held a layer of any entry.
-		if file.Refused {
+		if file.Refused || slices.ContainsFunc(file.Problems, func(p policy.Problem) bool { return p.Key == "" }) {
 			return nil, file.Problems
 		}
 	}

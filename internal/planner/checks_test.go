@@ -86,7 +86,7 @@ func TestRequestsJustBeforeACrashCount(t *testing.T) {
 		if sampledBefore {
 			uncounted = m.sample(t, asItIs).Evidence.Until.Time
 		}
-		keepUncounted(&m.attempt, m.policy, m.clock)
+		keepUncounted(&m.attempt, true, m.policy, m.clock)
 		m.attempt.ExposedSince, m.clock.now = m.clock.stamp(), m.clock.now.Add(time.Minute)
 		run := m.sample(t, func(r *providers.ProbeResult) {
 			assert.WithinDuration(t, uncounted, r.Counted.From, 0)

@@ -59,6 +59,8 @@ func readyToRelease(plan *Plan) bool {
 
 func startRelease(status *v1alpha1.ShiftStatus) {
 	status.Release, status.Wait = &v1alpha1.Release{Stage: v1alpha1.ReleaseStarted}, nil
+	// The release deletes the backend for all pods. If it is called off, a new one must settle.
+	status.Route.AllPods.ListedAt = nil
 }
 
 // releaseCalledOff reports whether a good entry is back, and no order stands,

@@ -94,6 +94,9 @@ func (f *File) scan(object *yamltree.Node) {
 		held.used = true
 		f.report(Problem{File: f.Name, Line: object.Line, Message: fmt.Sprintf(
 			"has kind %.40q and name %.40q, so the controller would never read it; write kind: ConfigMap, and name: %s or the label %s", kind, at.name, ConfigMapName, Label)})
+	case kind == "Deployment" && at.name == "" && object.Get("metadata", "annotations", UseAnnotation) != nil:
+		held.used = true
+		f.report(Problem{File: f.Name, Line: object.Line, Message: "this Deployment has no name; add metadata.name"})
 	case kind == "Deployment":
 		held.deployments = append(held.deployments,
 			&deployment{at, object.Get("metadata", "annotations", UseAnnotation), textMap(object.Get("spec", "template", "metadata", "labels"))})

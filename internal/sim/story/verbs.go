@@ -188,7 +188,7 @@ func Faults() string {
 	var out strings.Builder
 	for _, f := range forms {
 		if f.fault {
-			fmt.Fprintf(&out, "  %-34s%s\n", f.usage(), f.meaning)
+			fmt.Fprintf(&out, "  %-33s %s\n", f.usage(), f.meaning)
 		}
 	}
 	return out.String()
