@@ -140,7 +140,7 @@ func scaleDownDelay(r *revision, g goal, p *policy.Policy) (delay time.Duration,
 	switch {
 	case r.size() == 0 || g.releasing:
 	case r.aborted() && p.AbortScaleDownDelay != nil:
-		return *p.AbortScaleDownDelay, *p.AbortScaleDownDelay == 0 && r.rs.Current
+		return *p.AbortScaleDownDelay, *p.AbortScaleDownDelay == 0 && r.rs.Current && g.endedAt != nil
 	case p.DynamicStableScale:
 	case r.aborted():
 		return defaultAbortDelay, false

@@ -132,6 +132,12 @@ func (r *recordedRoute) readBack() {
 			written = mesh.Written
 		}
 	}
+	if r.Pinned = isPinned(written); r.Pinned {
+		r.AllPods.Draining = drainEverything()
+		for i := range r.revisions {
+			r.revisions[i].Weight = weights.Fraction{}
+		}
+	}
 	for _, backend := range written {
 		if backend.Revision != route.AllPods {
 			i := slices.IndexFunc(r.revisions, func(known v1alpha1.Revision) bool { return known.Hash == backend.Revision })
@@ -141,9 +147,6 @@ func (r *recordedRoute) readBack() {
 			r.revisions[i].Weight, r.revisions[i].Backend = backend.Weight, &v1alpha1.Backend{Claim: backend.Weight, Draining: drainEverything()}
 			r.slowest = route.Differs
 		}
-	}
-	if r.Pinned = isPinned(written); r.Pinned {
-		r.AllPods.Draining = drainEverything()
 	}
 }
 

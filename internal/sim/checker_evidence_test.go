@@ -39,19 +39,25 @@ func (c *checker) requireEvidence(passes []pass) {
 	}
 }
 
-// checkUnjudged lets a check go unjudged only by its policy, on a sample, once the step has lasted for the progress deadline.
-func (c *checker) checkUnjudged(before, rollout *v1alpha1.Rollout) {
+// checkVerdicts lets a check go unjudged only by its policy, on a sample, once the step has lasted for the progress deadline.
+func (c *checker) checkVerdicts(before, rollout *v1alpha1.Rollout) {
 	g := &c.gates
 	for _, run := range rollout.Checks {
-		if run.Verdict != v1alpha1.VerdictUnjudged || slices.ContainsFunc(before.Checks, func(was v1alpha1.CheckRun) bool {
+		isNew := !slices.ContainsFunc(before.Checks, func(was v1alpha1.CheckRun) bool {
 			return was.Name == run.Name && was.Step == run.Step && was.Verdict == run.Verdict
-		}) {
+		})
+		if isNew && run.Verdict == v1alpha1.VerdictPassed && run.Step == rollout.Step {
+			// Its step goes on, and the verdict stands even if the check is edited meanwhile.
+			c.requirePasses(run.Step, run.Name, c.w.policy.Check(run.Name).Count)
+			g.decided = append(g.decided, pass{step: run.Step, check: run.Name})
+		}
+		if !isNew || run.Verdict != v1alpha1.VerdictUnjudged {
 			continue
 		}
 		sampled := len(samplesOf(slices.Concat(g.noData, g.passes), run.Step, run.Name)) > 0
 		if !sampled || c.w.policy.Check(run.Name).OnNoData != providers.PassOnNoData || c.w.now-g.enteredAt < c.w.policy.ProgressDeadline {
 			c.w.fail("gates: check %s goes unjudged without onNoData: pass, a sample, or the progress deadline", run.Name)
 		}
-		g.unjudged = append(g.unjudged, pass{step: run.Step, check: run.Name})
+		g.decided = append(g.decided, pass{step: run.Step, check: run.Name})
 	}
 }

@@ -40,8 +40,8 @@ type earned struct {
 	// enteredAt is when the current step began.
 	enteredAt time.Duration
 	passes    []pass
-	// noData holds the samples that had none, and unjudged the checks that a status has shown as unjudged.
-	noData, unjudged []pass
+	// noData holds the samples that had none, and decided the checks that a status has shown as unjudged or passed.
+	noData, decided []pass
 }
 
 type pass struct {
@@ -124,7 +124,7 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	if rollout.Full && len(w.entry.Cluster.Impose(&policy.Policy{}, false).Checks) == 0 {
 		g.excused = true
 	}
-	c.checkUnjudged(before, rollout)
+	c.checkVerdicts(before, rollout)
 	to := rollout.Step
 	switch rollout.Outcome {
 	case v1alpha1.OutcomePromoted:
@@ -239,7 +239,7 @@ func (c *checker) requirePasses(step int32, name string, count int32) {
 }
 
 func (c *checker) requireSamples(step int32, name string, count int32) {
-	if c.w.policy.Check(name).DryRun || len(samplesOf(c.gates.unjudged, step, name)) > 0 {
+	if c.w.policy.Check(name).DryRun || len(samplesOf(c.gates.decided, step, name)) > 0 {
 		return
 	}
 	passes := samplesOf(c.gates.passes, step, name)
