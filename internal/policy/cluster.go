@@ -164,7 +164,7 @@ func (c *Cluster) requires(check string) bool {
 
 // redefinedBy is true of the cluster's own profiles too, since another layer chooses among them.
 func (c *Cluster) redefinedBy(check form.Named[writtenCheck]) bool {
-	return c.requires(check.Name) && !(inCluster(check.Value.at) && profileOf(check.Value.at) == "")
+	return c.requires(check.Name) && (!inCluster(check.Value.at) || profileOf(check.Value.at) != "")
 }
 
 // Impose returns a policy that was kept from earlier, with what the cluster requires now on top of it.

@@ -113,7 +113,7 @@ func TestWhichEntryWins(t *testing.T) {
 		3: {layers(unlabelled, other), Places{Cluster: "platform/policy", Annotation: true, NoConfigMap: true}},
 	} {
 		p := mustResolve(t, c.layers).Policy
-		assert.Equal(t, seconds*time.Second, p.ProgressDeadline)
+		assert.Equal(t, time.Duration(seconds)*time.Second, p.ProgressDeadline)
 		assert.Equal(t, c.from, p.From)
 	}
 	assert.EqualError(t, refusalOf(layers(b, a)), "web: has an entry in each of the labelled ConfigMaps team-a and team-b; keep one")

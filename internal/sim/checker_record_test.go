@@ -50,7 +50,7 @@ func (c *checker) checkCounting(next *v1alpha1.ShiftStatus) {
 	known := slices.IndexFunc(l.attempts, func(r v1alpha1.Rollout) bool { return r.Attempt == rollout.Attempt })
 	switch {
 	case known >= 0 && before.Rollout.Attempt == rollout.Attempt:
-		if l.attempts[known].Outcome == "" {
+		if l.attempts[known].Outcome == "" && before.Rollout.Outcome == "" {
 			l.attempts[known] = rollout
 		}
 	case running && before.Rollout.Attempt != rollout.Attempt:
