@@ -104,7 +104,7 @@ func TestWhichEntryWins(t *testing.T) {
 	layers := func(configMaps ...corev1.ConfigMap) Layers {
 		return LayersOf("web", map[string]string{UseAnnotation: " careful\n"}, clusterMap("profiles: {careful: {progressDeadlineSeconds: 3}}"), configMaps)
 	}
-	for seconds, c := range map[time.Duration]struct {
+	for seconds, c := range map[int]struct {
 		layers Layers
 		from   Places
 	}{

@@ -69,7 +69,7 @@ func (a *auditLog) next() (calls, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	counted := calls{}
 	for lines := bufio.NewReader(io.NewSectionReader(file, a.read, 1<<62)); ; {
 		line, err := lines.ReadBytes('\n')

@@ -47,7 +47,9 @@ func TestTheClustersLayerIsAsTheValuesWriteIt(t *testing.T) {
 	require.NoError(t, err)
 	for _, values := range []string{"policy:\n defaults: " + layer, "policy:\n defaults: |\n  " + layer} {
 		objects := objectsIn(t, renderWithValues(t, values))
-		i := slices.IndexFunc(objects, func(o renderedObject) bool { return o.Kind == "ConfigMap" && o.Metadata.Name == "plimsoll-cluster-policy" })
+		i := slices.IndexFunc(objects, func(o renderedObject) bool {
+			return o.Kind == "ConfigMap" && o.Metadata.Name == "plimsoll-cluster-policy"
+		})
 		require.GreaterOrEqual(t, i, 0)
 		got, err := yaml.YAMLToJSON([]byte(objects[i].Data["defaults"]))
 		require.NoError(t, err)
