@@ -15,8 +15,8 @@ const noPodLimit = math.MaxInt32
 // Blue-green sends no request to two versions at once, whatever the share.
 func sharesByPods(p *policy.Policy, meshes []Mesh) bool {
 	return p.Strategy != policy.BlueGreen && !slices.ContainsFunc(meshes, func(mesh Mesh) bool {
-		// The policy may have left a mesh that still has a route. The adapter for plain Services has none.
-		hasRoute := slices.Contains(p.Meshes, policy.Mesh(mesh.Name)) || !mesh.ServiceOptional
+		// The policy may have left a mesh that still has a route. The adapters for plain Services have none.
+		hasRoute := slices.Contains(p.Meshes, policy.Mesh(mesh.Name)) || len(mesh.Written) > 0
 		return hasRoute && !mesh.SharesByPods
 	})
 }

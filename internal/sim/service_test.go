@@ -58,7 +58,7 @@ func (o *testObserver) observeService() {
 	case s.Policy.InForce.Routed() && s.Status.Route.Canary != "", !s.Policy.InForce.Routed() && have.written == c.stableImage():
 		report = route.Report{State: route.Pending, Detail: "the Service does not reach the new pods"}
 	}
-	s.Meshes = append(s.Meshes, planner.Mesh{Name: "services", Capabilities: route.Capabilities{ServiceOptional: true}, Report: report})
+	s.Meshes = append(s.Meshes, planner.Mesh{Name: "services", Report: report})
 }
 
 func (c *controller) writeService(want service) error {
