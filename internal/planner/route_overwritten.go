@@ -89,7 +89,7 @@ func (r *plannedRoute) explainOverwrites(w *wait, stepStarted *metav1.MicroTime)
 	return w
 }
 
-// skipOverwrittenTime is for a canary that has its traffic back. The checks that count requests go on from now.
+// skipOverwrittenTime is for a route that has been repaired. The checks that count requests go on from now.
 func skipOverwrittenTime(attempt *v1alpha1.Rollout, route *plannedRoute, p *policy.Policy, clock *clock) {
 	for _, active := range activeChecks(attempt) {
 		check, run := p.Check(active.name), active.run(attempt)

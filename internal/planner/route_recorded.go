@@ -95,7 +95,7 @@ func (r *recordedRoute) runClocks(drain time.Duration, clock *clock) {
 	if r.Preparing && r.Confirmed {
 		r.AllPods.ListedAt = clock.keepOrStart(r.AllPods.ListedAt)
 	}
-	if clock.elapsed(r.RepairedAt, repairWindow) {
+	if !r.Relisting && clock.elapsed(r.RepairedAt, repairWindow) {
 		r.Repairs, r.RepairedAt = 0, nil
 	}
 	r.AllPods.Draining = runDrains(r.AllPods.Draining, r.Confirmed, drain, clock)
