@@ -89,7 +89,8 @@ func (c *checker) checkFrozenSize(set *replicaSet, size int32) {
 	if rollout.Outcome != "" || rollout.Revision != set.Hash || !c.frozen(rollout) {
 		return
 	}
-	excused := set.Size > 0 && (status.Restart != nil || c.capacity(status.Stable) == 0)
+	had, _ := c.had(set.Hash)
+	excused := (set.Size > 0 || !had.IsZero()) && (status.Restart != nil || c.capacity(status.Stable) == 0)
 	if size > max(set.Size, int32(rollout.FrozenWeight.Ceil(int64(c.demand())))) && !excused {
 		c.w.fail("freeze: %s grows to %d", set.Hash, size)
 	}

@@ -185,7 +185,8 @@ func (c *checker) checkReturn(rollout *v1alpha1.Rollout) bool {
 		return true
 	case rollout.Full && !fast:
 		c.w.fail("gates: %s skips its steps from outside rollbackWindow", rollout.Revision)
-	case fast && !rollout.Full && rollout.Outcome == "" && set.Mark == planner.MarkPromoted:
+	case fast && !rollout.Full && rollout.Outcome == "" && set.Mark == planner.MarkPromoted && !g.shiftLost:
+		// A lost Shift may have known of a promotion that no ReplicaSet shows yet.
 		c.w.fail("gates: %s runs its steps from inside rollbackWindow", rollout.Revision)
 	}
 	return fast

@@ -218,4 +218,10 @@ func (c *checker) acted(a story.Action) {
 }
 
 // handingBack ends our record of stable. A Deployment that is taken on again shows it only by its pods.
-func (c *checker) handingBack() { c.stable.takingOn, c.stable.kept = true, false }
+func (c *checker) handingBack() {
+	c.stable.takingOn, c.stable.kept = true, false
+	if c.stable.image == c.gates.abortedImage {
+		// It served because nothing else could, and Kubernetes now runs it.
+		c.gates.abortedImage = ""
+	}
+}
