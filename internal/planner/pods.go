@@ -22,8 +22,10 @@ type ReadyPods struct {
 	MinReady time.Duration
 }
 
-// NeedsPodWatch reports whether a lost pod could change a weight.
-func NeedsPodWatch(status *v1alpha1.ShiftStatus) bool { return len(status.Revisions) > 1 }
+// NeedsPodWatch reports whether a lost pod could change a weight, or what an autoscaler's metrics mean.
+func NeedsPodWatch(status *v1alpha1.ShiftStatus) bool {
+	return len(status.Revisions) > 1 || status.Autoscaling != nil
+}
 
 // withPods lowers each ReplicaSet's available pods to what the watch shows.
 //

@@ -91,8 +91,9 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	exposed := untestable == nil && !route.disturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
 	if !exposed && attempt.ExposedSince != nil && canary.was.Available > 0 {
 		keepUncounted(&attempt, !canary.was.Weight.IsZero() || route.hadRules, p, clock)
-	} else if attempt.ExposedSince == nil && (exposed || route.Confirmed && !route.disturbed) {
-		skipOverwrittenTime(&attempt, &route, p, clock)
+	}
+	if route.RepairedAt != nil && route.Confirmed && !route.disturbed {
+		skipOverwrittenTime(&attempt, route.RepairedAt.Time, p, clock)
 	}
 	attempt.ExposedSince = clock.keepWhile(exposed, attempt.ExposedSince)
 

@@ -90,12 +90,11 @@ func (r *plannedRoute) explainOverwrites(w *wait, stepStarted *metav1.MicroTime)
 }
 
 // skipOverwrittenTime is for a route that has been repaired. The checks that count requests go on from now.
-func skipOverwrittenTime(attempt *v1alpha1.Rollout, route *plannedRoute, p *policy.Policy, clock *clock) {
-	for _, active := range activeChecks(attempt) {
-		check, run := p.Check(active.name), active.run(attempt)
-		if check != nil && check.Counts() && run.Evidence != nil && route.RepairedAt != nil && !run.Evidence.Until.After(route.RepairedAt.Time) {
+func skipOverwrittenTime(attempt *v1alpha1.Rollout, overwrittenAt time.Time, p *policy.Policy, clock *clock) {
+	for _, run := range attempt.Checks {
+		if check := p.Check(run.Name); check != nil && check.Counts() && run.Evidence != nil && !run.Evidence.Until.After(overwrittenAt) {
 			run.Evidence = judge.Recall(check, run.Evidence, testsIn(attempt, p, check)).SkipTo(clock.now).Store()
-			active.record(attempt, run)
+			activeCheck{run.Name, run.Step}.record(attempt, run)
 		}
 	}
 }

@@ -122,9 +122,11 @@ func (c *checker) routing(m *mesh, written version) {
 	if m.balancer && len(next.Backends) > balancerBackends {
 		w.fail("the route has %d backends", len(next.Backends))
 	}
+	// Only the Shift knew of a mesh that the policy has left.
+	lost := c.gates.routeLost || c.gates.shiftLost && !slices.Contains(w.meshes, m)
 	for _, v := range m.versions {
 		for _, backend := range v.Backends {
-			if !v.foreign && !backend.Weight.IsZero() && !lists(next, backend.Revision) && !c.gates.routeLost && w.controller.snapshot.Policy.InForce != nil {
+			if !v.foreign && !backend.Weight.IsZero() && !lists(next, backend.Revision) && !lost && w.controller.snapshot.Policy.InForce != nil {
 				w.fail("drain before shrink: the backend of %s is removed while proxies may use it", backend.Revision)
 			}
 		}
