@@ -44,7 +44,7 @@ func backgroundWait(attempt *v1alpha1.Rollout, g goal, p *policy.Policy, clock *
 		}
 		run := active.run(attempt)
 		// Unless it is alarming, an undecided check holds only the move to 100% and the end: the next step's traffic is the quickest way to a verdict.
-		unproven := (run.Passed < passesInBackground(check) || isUndecided(run)) && allTrafficIsNext(attempt)
+		unproven := (run.Passed < passesInBackground(check) || isUndecided(run) || lastFailed(run)) && allTrafficIsNext(attempt)
 		alarming := isUndecided(run) && run.Evidence != nil && run.Evidence.Alarming
 		excused := run.Verdict == v1alpha1.VerdictUnjudged && mayGoUnjudged(run, check)
 		if tooOld(run, check, clock) || (hasNoData(run) || unproven || alarming) && !excused {
@@ -73,6 +73,10 @@ func hasNoData(run v1alpha1.CheckRun) bool {
 
 func isUndecided(run v1alpha1.CheckRun) bool {
 	return run.Last != nil && run.Last.Result == v1alpha1.SampleUndecided
+}
+
+func lastFailed(run v1alpha1.CheckRun) bool {
+	return run.Last != nil && run.Last.Result == v1alpha1.SampleFail
 }
 
 // lacksEvidence reports whether the check is still undecided after its window, which starts the progress deadline.
@@ -128,6 +132,8 @@ func checkWait(active activeCheck, check *providers.Check, attempt *v1alpha1.Rol
 		return w.until(deadline)
 	case run.Passed < passesInBackground(check):
 		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("check %q has %d of %d passing samples", active.name, run.Passed, passesInBackground(check))).until(deadline)
+	case lastFailed(run):
+		return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("the last sample of check %q failed, so the next one must pass", active.name)).until(deadline)
 	}
 	return waitFor(v1alpha1.WaitAnalysis, fmt.Sprintf("the last sample of check %q is too old to go on with", active.name)).until(deadline)
 }

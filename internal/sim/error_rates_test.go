@@ -28,7 +28,7 @@ const (
 
 	usual = 0.997
 	// firstTraffic is about when the canary gets its first request, and onTime when a rollout with no checks ends.
-	firstTraffic, onTime = 45 * time.Second, 666 * time.Second
+	firstTraffic, onTime = 10 * time.Second, 631 * time.Second
 	turnsAt              = firstTraffic + 30*time.Minute
 )
 

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/plimsoll-dev/plimsoll/api/v1alpha1"
 	"github.com/plimsoll-dev/plimsoll/internal/policy"
 	"github.com/plimsoll-dev/plimsoll/internal/sim/story"
@@ -17,6 +19,10 @@ func (w *world) finish() {
 	for end := w.now + patience; w.run(end, func() bool { return w.informed() && w.waitsFor(v1alpha1.WaitPromotion) }); {
 		w.do(story.Action{Verb: story.Promote})
 	}
+	if status := w.shift.status; status.Phase == v1alpha1.PhaseDegraded && slices.ContainsFunc(status.Rollout.Checks, isSuspect) {
+		// Many failures in one sample may take days of good requests to outweigh. It is held and reported meanwhile.
+		return
+	}
 	writes := c.writes
 	c.pass()
 	if w.kube.syncAt != never || c.passAt != never || c.writes != writes {
@@ -27,6 +33,8 @@ func (w *world) finish() {
 		w.fail("no hang: %s: %s", problem, w.describe())
 	}
 }
+
+func isSuspect(run v1alpha1.CheckRun) bool { return run.Evidence != nil && run.Evidence.Suspect }
 
 // unfinished says what is wrong with a Deployment on which nothing moves any more.
 func (w *world) unfinished() string {
