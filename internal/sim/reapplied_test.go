@@ -22,7 +22,9 @@ func (c *checker) checkRelisting(m *mesh, next route.Route) {
 	if len(c.w.meshes) == 0 || m != c.w.meshes[0] {
 		return
 	}
-	r.unpinned = (r.unpinned || m.written().foreign) && !next.AtRest()
+	// Before the first pin, the user's route sends requests where ours did.
+	recorded := c.w.shift.status.Route
+	r.unpinned = (r.unpinned || m.written().foreign && (recorded.Pinned || recorded.Relisting)) && !next.AtRest()
 	if r.unpinned && next.Backends[0].Weight.IsZero() {
 		r.unpinned, r.pinnedAt = false, c.w.now
 	}
