@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -103,7 +104,8 @@ func (s PolicySources) readCluster(ctx context.Context, reader client.Reader) (f
 func hasNoService(ctx context.Context, reader client.Reader, d *appsv1.Deployment, listed bool) (bool, error) {
 	var shift v1alpha1.Shift
 	switch err := reader.Get(ctx, client.ObjectKeyFromObject(d), &shift, client.UnsafeDisableDeepCopy); {
-	case client.IgnoreNotFound(err) != nil:
+	// init and doctor may run before the CRD is installed.
+	case client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err):
 		return false, fmt.Errorf("reading the Shift: %w", err)
 	case shift.Status.Service != "" || err != nil && !listed:
 		return false, nil

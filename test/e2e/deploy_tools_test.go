@@ -147,7 +147,8 @@ func (c *chartApp) upgrade(image string, flags ...string) {
 	c.t.Helper()
 	defer c.Excuse(routePromises...)()
 	require.NoError(c.t, c.deploy(image, flags...), "upgrade to %s", image)
-	c.Until("the route to be pinned", func() bool { return c.History().Last().Pinned() })
+	// State may be behind, but History replays every write, which is too slow to poll after many upgrades.
+	c.Until("the route to be pinned", func() bool { return c.State().Pinned() && c.History().Last().Pinned() })
 	c.AwaitGate()
 	c.requireChange()
 }
