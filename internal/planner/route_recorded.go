@@ -133,7 +133,8 @@ func (r *recordedRoute) readBack() {
 		}
 	}
 	if r.Pinned = isPinned(written); r.Pinned {
-		r.AllPods.Draining = drainEverything()
+		// A route that is being prepared is not written, so its drains would end with the pin still in place.
+		r.Preparing, r.AllPods.Draining = false, drainEverything()
 		for i := range r.revisions {
 			r.revisions[i].Weight = weights.Fraction{}
 		}

@@ -92,8 +92,10 @@ func (c *checker) changing(set *replicaSet, change planner.Change) {
 
 // scaledByDeployment is told when a paused Deployment sizes a ReplicaSet.
 func (c *checker) scaledByDeployment(set *replicaSet) {
-	d := &c.w.kube.deployment
-	if set.Size == 0 && d.replicas > 0 && set.Mark == planner.MarkAborted && d.held && set.Labelled {
+	d, status := &c.w.kube.deployment, c.w.shift.status
+	// A release gives Kubernetes the history, which it runs if somebody then deletes stable.
+	lostStable := status.Release != nil && c.w.kube.set(status.Stable) == nil
+	if set.Size == 0 && d.replicas > 0 && set.Mark == planner.MarkAborted && d.held && set.Labelled && !lostStable {
 		c.w.fail("borrowing: the Deployment starts the aborted revision %s", set.Hash)
 	}
 }
