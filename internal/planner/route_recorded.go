@@ -83,6 +83,10 @@ func readRoute(status *v1alpha1.ShiftStatus, state PolicyState, meshes []Mesh, w
 		// No write of ours takes the backends out of a pinned route, so that shows an overwrite even before a confirmation.
 		r.answerOverwrite(state.InForce.Drain, clock)
 	}
+	// A repair is forgotten only after it has been confirmed, which is when the checks skip the time before it.
+	if !r.Relisting && clock.elapsed(r.RepairedAt, repairWindow) && r.Confirmed {
+		r.Repairs, r.RepairedAt = 0, nil
+	}
 	r.Confirmed = r.slowest == route.InEffect
 	r.runClocks(state.InForce.Drain, clock)
 	return r
@@ -94,9 +98,6 @@ func hasBackend(entry v1alpha1.Revision) bool { return entry.Backend != nil }
 func (r *recordedRoute) runClocks(drain time.Duration, clock *clock) {
 	if r.Preparing && r.Confirmed {
 		r.AllPods.ListedAt = clock.keepOrStart(r.AllPods.ListedAt)
-	}
-	if !r.Relisting && clock.elapsed(r.RepairedAt, repairWindow) {
-		r.Repairs, r.RepairedAt = 0, nil
 	}
 	r.AllPods.Draining = runDrains(r.AllPods.Draining, r.Confirmed, drain, clock)
 	for i, entry := range r.revisions {
