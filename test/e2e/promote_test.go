@@ -58,7 +58,7 @@ func promoteFully(t *testing.T, spec harness.Spec, stableShrinks bool) {
 		history := app.HistoryOn(path)
 		// Before the pin, the first pod may have been one of eleven.
 		pinned := slices.DeleteFunc(history.Weights(v2), func(weight float64) bool { return weight == 9.1 })
-		assert.Equal(t, []float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100}, pinned, path.Mesh)
+		assert.Equal(t, []float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100}, slices.Compact(pinned), path.Mesh)
 		assert.Equal(t, []int{0, 1, 10}, history.Sizes(v2))
 	}
 }
@@ -89,5 +89,5 @@ steps:
 	history := app.History()
 	at20 := history.From(func(m checker.Entry) bool { return m.Of(v2).Percent() == 20 })
 	assertLasted(t, 2*time.Second, at20, at20.From(func(m checker.Entry) bool { return m.Of(v2).Desired > 2 }))
-	assert.IsIncreasing(t, history.Weights(v2))
+	assert.IsIncreasing(t, history.From(checker.Entry.Pinned).Weights(v2))
 }

@@ -97,7 +97,9 @@ func addALabel(t *testing.T, h *harness.Harness) {
 		assert.Contains(t, app.Plimsoll("status", "web"), "Service web does not select by version=2")
 
 		app.Abort()
-		assert.Zero(t, app.AwaitOnly(v1).Status.Route.Repairs)
+		// AwaitOnly would wait for ever: after an abort, the Service selects only stable.
+		app.Await("v1 4/4 100%")
+		assert.Zero(t, app.AwaitRest().Status.Route.Repairs)
 		awaitEndpoints(t, app, 4, 0)
 
 		if mesh[0] == routes.None {

@@ -178,7 +178,12 @@ func (u upgraded) finishRollout(from int32) {
 	status := u.AwaitOnly(v2).Status
 	assert.Equal(u.t, v1alpha1.OutcomePromoted, status.Rollout.Outcome)
 	assert.Equal(u.t, u.State().Of(v2).Hash, status.Stable)
-	assert.IsNonDecreasing(u.t, u.History().Weights(v2))
+	history := u.History()
+	if pinned := history.From(checker.Entry.Pinned); pinned != nil {
+		// The pin gives no weight to a first pod that its ReplicaSet has yet to count.
+		history = pinned
+	}
+	assert.IsNonDecreasing(u.t, history.Weights(v2))
 	u.assertNoPodRestarted(v2, v1)
 
 	if samples := u.check.samplesOf(u.Namespace); from > setup.Analysis {

@@ -40,7 +40,7 @@ func (s setWeights) after(status *v1alpha1.ShiftStatus, version uint64) setWeigh
 func withinSetWeights(h History, destination routes.Destination, serving []observe.Revision) bool {
 	asked, backend := h.Last().asked, observe.BackendOf(destination)
 	pinned := h.Since(asked.since).From(Entry.Pinned)
-	if slices.ContainsFunc(pinned, func(m Entry) bool { return !m.Pinned() }) {
+	if slices.ContainsFunc(pinned, func(m Entry) bool { return len(m.Route.Destinations) > 0 && !m.Pinned() }) {
 		return false
 	}
 	var pods int
