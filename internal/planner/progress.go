@@ -88,11 +88,14 @@ func checkStep(attempt v1alpha1.Rollout, all revisions, route plannedRoute, g go
 	begun := !g.frozen || attempt.StepStartedAt != nil || canary.hasPods()
 	attempt.StepStartedAt = clock.keepWhile(g.replicas > 0 && begun, attempt.StepStartedAt)
 	untestable := route.canaryService.await(&attempt, canary, clock)
-	exposed := untestable == nil && !route.disturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
+	repaired := route.RepairedAt != nil && route.Confirmed && !route.disturbed
+	// After an overwrite, the checks start again only once they have skipped its time.
+	undisturbed := !route.disturbed && (route.RepairedAt == nil || repaired || attempt.ExposedSince != nil)
+	exposed := untestable == nil && undisturbed && isExposed(canary, route, g, attempt.ExposedSince != nil)
 	if !exposed && attempt.ExposedSince != nil && canary.was.Available > 0 {
 		keepUncounted(&attempt, !canary.was.Weight.IsZero() || route.hadRules, p, clock)
 	}
-	if route.RepairedAt != nil && route.Confirmed && !route.disturbed {
+	if repaired {
 		skipOverwrittenTime(&attempt, route.RepairedAt.Time, p, clock)
 	}
 	attempt.ExposedSince = clock.keepWhile(exposed, attempt.ExposedSince)

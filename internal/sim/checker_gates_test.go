@@ -115,6 +115,9 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	} else {
 		from = c.checkContinuity(before, rollout)
 	}
+	if c.isKept(rollout) {
+		g.full, g.excused = g.full || rollout.Full, g.excused || rollout.Full
+	}
 	if g.abortedImage == image && (rollout.Outcome == "" || rollout.Outcome == v1alpha1.OutcomePromoted) {
 		w.fail("gates: the aborted image %s rolls out again with no retry", image)
 	}
@@ -180,6 +183,8 @@ func (c *checker) checkReturn(rollout *v1alpha1.Rollout) bool {
 			c.w.fail("gates: %s runs its steps after undo --full", rollout.Revision)
 		}
 		return true
+	case rollout.Full && c.isKept(rollout):
+		return true
 	case rollout.Full && place < 0 && g.shiftLost && set != nil && set.Mark == planner.MarkPromoted && read.deployment.uid != 0:
 		// The abort was lost with the Deployment and its Shift, before the ReplicaSet could be marked.
 		return true
@@ -190,6 +195,12 @@ func (c *checker) checkReturn(rollout *v1alpha1.Rollout) bool {
 		c.w.fail("gates: %s runs its steps from inside rollbackWindow", rollout.Revision)
 	}
 	return fast
+}
+
+// isKept reports whether a release order names the attempt's revision, which was stable when it was given.
+func (c *checker) isKept(rollout *v1alpha1.Rollout) bool {
+	release := c.w.controller.cache.shift.spec.Release
+	return release != nil && release.Keep == rollout.Revision
 }
 
 // checkContinuity is for an attempt that nobody has ended. It returns the step that the attempt goes on from.

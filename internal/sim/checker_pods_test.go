@@ -47,7 +47,7 @@ func (c *checker) checkSameRevision(before, rollout *v1alpha1.Rollout, image str
 func (w *world) unfinishedPods(stable *replicaSet) string {
 	d := &w.kube.deployment
 	switch {
-	case stable.image.name == d.image && stable.stamp != d.stamp:
+	case stable.image.name == d.image && stable.stamp != d.stamp && w.shift.status.Phase != v1alpha1.PhaseAborted:
 		return "stable's template lacks the Deployment's annotation"
 	case slices.ContainsFunc(stable.pods, func(p pod) bool { return p.metadata != w.policy.StableMetadata.Encode() }):
 		return "stable's pods lack stableMetadata"
