@@ -111,7 +111,7 @@ func (k *kube) syncAutoscaler() (settled bool) {
 	a.answers = slices.DeleteFunc(a.answers, func(old answer) bool { return old.until <= now || old.replicas <= proposed })
 	a.answers = append(a.answers, answer{proposed, now + autoscalerStabilization})
 	a.reading.Desired = max(a.reading.Min, min(a.highestAnswer(), a.max, max(4, 2*d.replicas)))
-	if c := &k.w.controller; now <= max(c.downUntil, c.staleUntil) || a.highestAnswer() > max(4, 2*d.replicas) {
+	if c := &k.w.controller; now <= max(c.downUntil, c.staleUntil, c.refusedUntil[deployments]) || a.highestAnswer() > max(4, 2*d.replicas) {
 		// An answer that nobody takes back is repeated, and one that the rate limit hides cannot be taken back.
 		k.w.test().demandIsReal(a.highestAnswer())
 	}

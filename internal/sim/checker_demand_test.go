@@ -9,6 +9,18 @@ import (
 // demandIsReal is told of a number of replicas that something other than a rollout's extra pods has called for.
 func (c *checker) demandIsReal(replicas int32) { c.realDemand = max(c.realDemand, replicas) }
 
+func (c *checker) scaledByHand(replicas int32) {
+	c.demandIsReal(replicas)
+	a := c.w.test().autoscaler
+	if a == nil {
+		return
+	}
+	if a.steadySince = c.w.now; replicas < c.w.shift.status.Replicas {
+		// It climbs back in steps, any of which may look like its last.
+		c.demandIsReal(a.highestAnswer())
+	}
+}
+
 // checkDemand is told of each status, before it lands.
 func (c *checker) checkDemand(next *v1alpha1.ShiftStatus) {
 	w, before := c.w, c.w.shift.status

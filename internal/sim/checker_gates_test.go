@@ -97,6 +97,8 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	c.checkStable(next)
 	c.checkCounting(next)
 	c.checkDemand(next)
+	// A route that the controller has no wish to pin, as at 0 replicas, is not one that it has yet to repair.
+	c.reapplied.unpinned = c.reapplied.unpinned && (next.Route.Pinned || next.Route.Relisting)
 	if rollout.Revision == "" {
 		return
 	}

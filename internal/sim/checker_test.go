@@ -199,10 +199,7 @@ func (c *checker) acted(a story.Action) {
 	w, g, status := c.w, &c.gates, c.w.shift.status
 	switch rollout := &status.Rollout; {
 	case a.Verb == story.Scale:
-		if c.demandIsReal(a.Count); w.test().autoscaler != nil && a.Count < status.Replicas {
-			// It climbs back in steps, any of which may look like its last.
-			c.demandIsReal(w.test().autoscaler.highestAnswer())
-		}
+		c.scaledByHand(a.Count)
 	case a.Verb == story.Replace:
 		g.mustBeNoted, c.stable.recreated = false, c.stable.recreated || status.Stable == "" || w.shift.foreign(&w.kube.deployment)
 	case a.Verb == story.Overwrite:
