@@ -102,6 +102,10 @@ func (c *checker) saving(next *v1alpha1.ShiftStatus) {
 	if rollout.Revision == "" {
 		return
 	}
+	// Only the lost Shift knew of a pin on a mesh that the policy has left.
+	g.routeLost = g.routeLost || g.shiftLost && slices.ContainsFunc(w.installed, func(m *mesh) bool {
+		return m.written().Backends[0].Weight.IsZero() && !slices.Contains(w.meshes, m)
+	})
 	c.checkFreeze(next)
 	image := w.controller.cache.deployment.image
 	if abort := w.controller.cache.shift.spec.Abort; abort != nil && abort.Attempt == before.Attempt && before.Outcome == "" {

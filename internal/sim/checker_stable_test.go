@@ -85,7 +85,9 @@ func (c *checker) checkStable(next *v1alpha1.ShiftStatus) {
 	}
 	seen := w.kube.set(next.Stable) != nil && before.Stable == next.Stable
 	ledger.kept = image != read.deployment.image && (seen || ledger.kept && image == ledger.image)
-	ledger.image, ledger.takingOn, ledger.recreated = image, false, ledger.recreated && read.deployment.uid != w.kube.deployment.uid
+	// Kubernetes goes on running a Deployment whose release is stuck.
+	ledger.takingOn = ledger.takingOn && next.Release != nil
+	ledger.image, ledger.recreated = image, ledger.recreated && read.deployment.uid != w.kube.deployment.uid
 }
 
 func (c *checker) checkNothingElseCanRun(image string, isNew bool) {

@@ -140,7 +140,7 @@ func (c *checker) routing(m *mesh, written version) {
 
 // retiring is told before a mesh's route is restored because the policy has moved to another.
 func (c *checker) retiring(m *mesh) {
-	if m.written().Backends[0].Weight.IsZero() {
+	if m.written().Backends[0].Weight.IsZero() && !c.gates.routeLost {
 		c.w.fail("the line: the policy leaves %s while its route is pinned", m.name)
 	}
 }
